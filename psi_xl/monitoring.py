@@ -17,11 +17,11 @@ from psi_xl.monitor.changes import events_of, refuse_new_bins
 from psi_xl.monitor.embedding import Values
 from psi_xl.monitor.explanation import Explainer
 from psi_xl.monitor.figures import Figures, Result
-from psi_xl.monitor.history import Event, History, Performance, SavedBaseline
+from psi_xl.monitor.history import History, Performance, SavedBaseline
 from psi_xl.monitor.review import Review
 from psi_xl.monitor.settings import Settings, read_config
 from psi_xl.sources.periods import PeriodRange, moment_of, period_in_name
-from psi_xl.sources.population import Progress, Reading, no_progress
+from psi_xl.sources.population import Event, Progress, Reading, no_progress
 from psi_xl.wording import words_for
 
 if TYPE_CHECKING:

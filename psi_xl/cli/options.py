@@ -61,6 +61,13 @@ READING = (
     click.option(
         "--encoding", metavar="NAME", help="The encoding of a text file.  [default: detected]"
     ),
+    click.option(
+        "--header", metavar="ROW|none", help="The row that holds the header.  [default: detected]"
+    ),
+    _list("--names", "The columns' names, in place of a header's."),
+    click.option(
+        "--time-zone", metavar="ZONE", help="Where a timestamp's day is read, as Asia/Shanghai."
+    ),
     _choice("--decimal", ".", ",", help="The decimal mark.  [default: detected]"),
     _choice("--date-order", "day-first", "month-first", help="How to read 01/02/2011."),
     click.option(

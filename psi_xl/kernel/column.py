@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
 _FEW_NUMBERS = 12
 _FEW_WORDS = 3
 _BLOCK = 16_384
+_PADDING = re.compile(r"(?<=\d)\.0+$")
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 
 
@@ -105,8 +107,8 @@ def _widened(narrow: NDArray[np.float32]) -> Floats:
         for start in range(0, len(wide), _BLOCK):
             given, block = narrow[start : start + _BLOCK], wide[start : start + _BLOCK]
             magnitude = np.floor(np.log10(np.abs(given))).astype(np.intp)
-            # Any 6 digits survive 32 bits, and most 7 do.
-            for digits in (7, 6):
+            # The shortest decimal wins. Any 6 digits survive 32 bits, and 9 tell all apart.
+            for digits in (9, 8, 7, 6):
                 scale = _POWERS_OF_TEN.take(digits - 1 - magnitude, mode="clip")
                 decimal = np.rint(block * scale) / scale
                 np.copyto(block, decimal, where=decimal.astype(np.float32) == given)
@@ -125,11 +127,15 @@ def _from_objects(values: list[Any], name: str) -> Column:
 
 
 def _from_distinct(codes: Integers, distinct: Iterable[Any], name: str) -> Column:
+    distinct = list(distinct)
     plain = [_plain(value, name) for value in distinct]
     rows = Levels(codes, [])
     if not any(isinstance(value, str) for value in plain):
         return rows.look_up(plain, np.nan, np.float64)
-    return rows.recode(value if isinstance(value, str) else _level(value) for value in plain)
+    return rows.recode(
+        level_name(str(given) if isinstance(given, bool | np.bool_) else value)
+        for given, value in zip(distinct, plain, strict=True)
+    )
 
 
 def _plain(value: Any, name: str) -> str | float:
@@ -138,7 +144,7 @@ def _plain(value: Any, name: str) -> str | float:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return math.nan
     if isinstance(value, np.float32):
-        return float(str(value))
+        return float(_widened(np.array([value]))[0])
     if isinstance(value, Real | Decimal | np.bool_):
         return float(value)
     if isinstance(value, dt.datetime):
@@ -155,8 +161,18 @@ def clean_text(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
 
 
-def _level(number: float) -> str:
-    return "" if math.isnan(number) else number_text(number)
+def level_name(value: str | float) -> str:
+    """The level that a cell stands for, or "" if it is missing.
+
+    >>> [level_name(cell) for cell in (36.0, "36.0", " 01 ", "True", "1.10")]
+    ['36', '36', '01', 'TRUE', '1.10']
+    """
+    if isinstance(value, float):
+        return "" if math.isnan(value) else number_text(value)
+    text = clean_text(str(value))
+    if text.endswith("0") and parse_number(text) is not None:
+        return _PADDING.sub("", text)
+    return text.upper() if text.lower() in ("true", "false") else text
 
 
 def as_levels(column: Column) -> Levels:
@@ -164,7 +180,7 @@ def as_levels(column: Column) -> Levels:
     if isinstance(column, Levels):
         return column
     distinct, codes = np.unique(column, return_inverse=True)
-    return Levels(codes, []).recode(map(_level, distinct.tolist()))
+    return Levels(codes, []).recode(map(level_name, distinct.tolist()))
 
 
 def as_numbers(column: Column, decimal: DecimalMark = ".") -> Floats:
@@ -217,6 +233,6 @@ def as_weights(values: Any, rows: int, name: str) -> Floats | None:
         raise InputError(f"{name} has {len(weights):,} values for {rows:,} rows.")
     bad = ~np.isfinite(weights) | (weights < 0)
     if bad.any():
-        found = _level(weights[bad][0]) or "a missing value"
+        found = level_name(weights[bad][0]) or "a missing value"
         raise InputError(f"{name} must be numbers that are zero or more, but holds {found}.")
     return weights

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from psi_xl.errors import InputError
-from psi_xl.monitor.history import Event
 from psi_xl.monitor.settings import Settings, VariableSettings
+from psi_xl.sources.population import Event
 
 _FROZEN = {
     *("every", "columns", "exclude", "segment", "weight", "score", "target", "bad", "good"),

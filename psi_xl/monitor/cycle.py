@@ -9,14 +9,14 @@ from typing import Any
 from psi_xl import __version__
 from psi_xl.errors import InputError, some_of
 from psi_xl.monitor.embedding import Values, choose_embedded
-from psi_xl.monitor.history import Event, History, Period, Run, Track
+from psi_xl.monitor.history import History, Period, Run, Track
 from psi_xl.monitor.remarks import remarks_on
 from psi_xl.monitor.settings import Settings
 from psi_xl.monitor.source import Source
 from psi_xl.monitor.tracks import open_track, use_under
 from psi_xl.sources.opening import open_population
 from psi_xl.sources.periods import check_alike, period_order
-from psi_xl.sources.population import Reading, match_column
+from psi_xl.sources.population import Event, Reading, match_column
 
 OVERLAP = 3
 
@@ -71,6 +71,7 @@ def extend(
 def _run(sources: Sequence[Source], periods: list[str], events: list[Event]) -> Run:
     rows: Counter[str] = sum((source.rows_by_use() for source in sources), Counter())
     inputs = [found for source in sources for found in source.census.inputs]
+    events = [*(event for source in sources for event in source.census.events), *events]
     return Run(dt.date.today(), __version__, inputs, dict(rows), periods, events)
 
 

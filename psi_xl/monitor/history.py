@@ -20,7 +20,7 @@ from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats
 from psi_xl.monitor.settings import Settings
 from psi_xl.sources.periods import moment_of
-from psi_xl.sources.population import Input, Size
+from psi_xl.sources.population import Event, Input, Size
 
 FORMAT = 1
 # The baseline's key wherever it stands among periods.
@@ -132,13 +132,6 @@ class Track(Struct):
         known = sorted(sample, key=lambda name: (-sample[name].size.rows, name))
         later = (name for period in self.periods for name in sorted(period.segments))
         return list(dict.fromkeys([*known, *later]))
-
-
-class Event(Struct):
-    """Something for the log. `kind` is a key in the wording, and `blanks` fill it in."""
-
-    kind: str
-    blanks: dict[str, str]
 
 
 class Run(Struct):

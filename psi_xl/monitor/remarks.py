@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from psi_xl.errors import some_of
-from psi_xl.monitor.history import Event, History
+from psi_xl.monitor.history import History
 from psi_xl.monitor.naming import hints_of
 from psi_xl.monitor.source import Source
 from psi_xl.monitor.spelling import alike_levels
 from psi_xl.sources.periods import gaps_in
+from psi_xl.sources.population import Event
 
 
 def remarks_on(

@@ -75,6 +75,9 @@ class Settings(Struct, forbid_unknown_fields=True):
     sheets: list[str] = []
     missing: list[str] = []
     table: str | None = None
+    header: int | Literal["none"] | None = None
+    names: list[str] = []
+    time_zone: str | None = None
 
     variables: dict[str, VariableSettings] = {}
 
@@ -85,6 +88,8 @@ class Settings(Struct, forbid_unknown_fields=True):
                 raise InputError(f"{name} must be between 0 and 1, not {share!r}.")
         if self.min_rows < 1:
             raise InputError(f"min_rows must be 1 or more, not {self.min_rows}.")
+        if isinstance(self.header, int) and self.header < 1:
+            raise InputError(f'header must be a row from 1, or "none", not {self.header}.')
         if (self.bad or self.good) and not self.target:
             raise InputError("bad and good need target: the column that holds the outcome.")
         limits.NAME_LENGTH.check(len(self.model), "model")
@@ -140,8 +145,10 @@ def _first(*values: Any) -> Any:
 def _as_typed(key: str, value: Any) -> Any:
     """Take one value where a list is due, and numbers where their text is."""
     value = value.tolist() if hasattr(value, "tolist") else value
-    if key not in ("columns", "exclude", "bad", "good", "sheets", "missing", "special"):
-        return value
+    if key not in ("columns", "exclude", "bad", "good", "sheets", "missing", "special", "names"):
+        return int(value) if key == "header" and str(value).isdecimal() else value
+    if value is None:
+        return []
     values = list(value) if isinstance(value, list | tuple | set) else [value]
     return values if key == "special" else list(map(str, values))
 

@@ -4,7 +4,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 
-from psi_xl.monitor.history import Event, Track
+from psi_xl.monitor.history import Track
+from psi_xl.sources.population import Event
 
 
 def spelling_key(level: str) -> str:

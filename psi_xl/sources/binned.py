@@ -73,6 +73,7 @@ class BinnedCounts:
             no_period=self._lines[None], footnote=self._totals
         )
         census = Census({}, {}, self._chunks.inputs, left_out, self._chunks.period_place)
+        census.events = self._chunks.events
         totals: dict[Group, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for variable, counts in self._counts.items():
             for (group, _), count in counts.items():

@@ -5,7 +5,6 @@ files does. The two helpers at the top share memory with numpy instead.
 """
 
 import datetime as dt
-import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,11 +14,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from psi_xl.kernel.column import Floats, Integers, Levels, Mask, as_numbers, clean_text
-from psi_xl.kernel.numerals import DecimalMark, is_code, number_text, parse_number
+from psi_xl.kernel.column import (
+    Floats,
+    Integers,
+    Levels,
+    Mask,
+    as_numbers,
+    clean_text,
+    level_name,
+    require_numbers,
+)
+from psi_xl.kernel.numerals import DecimalMark, is_code, parse_number
 
 _PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"
-_PADDING = re.compile(r"(?<=\d)\.0+$")
 
 
 def to_numpy(cells: pa.Array, dtype: Any, missing: Any = None) -> NDArray[Any]:
@@ -69,8 +76,9 @@ def _plain(cells: pa.Array) -> pa.Array:
     if is_text(cells) or kind in (pa.float64(), pa.int64()):
         return cells
     if pa.types.is_floating(kind):
-        # By way of text, a 32-bit 0.1375 becomes the 0.1375 that every other file holds.
-        return cells.cast(pa.string()).cast(pa.float64())
+        narrow = to_numpy(cells.cast(pa.float32()), np.float32, np.nan)
+        wide = pa.py_buffer(require_numbers(narrow, "cells"))
+        return pa.Array.from_buffers(pa.float64(), len(cells), [None, wide])
     if pa.types.is_timestamp(kind):
         cells = (pc.local_timestamp(cells) if kind.tz else cells).cast(pa.date32())
     if pa.types.is_nested(kind) or kind in (pa.binary(), pa.large_binary()):
@@ -86,16 +94,7 @@ def _encode(cells: pa.Array, name: Callable[[Any], str], missing: Collection[str
 
 def read_levels(cells: pa.Array, missing: Collection[str] = ()) -> Levels:
     """A column as text. 36 and 36.0 are one level; 01 and 1 are two."""
-    return _encode(_plain(cells), _level, missing)
-
-
-def _level(value: str | float) -> str:
-    if isinstance(value, float):
-        return number_text(value) if value == value else ""
-    text = clean_text(str(value))
-    if text.endswith("0") and parse_number(text) is not None:
-        return _PADDING.sub("", text)
-    return text.upper() if text.lower() in ("true", "false") else text
+    return _encode(_plain(cells), level_name, missing)
 
 
 def read_numbers(cells: pa.Array, decimal: DecimalMark, missing: Collection[str] = ()) -> Floats:

@@ -83,6 +83,7 @@ class Chunks:
         self.name = tables[0].name + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
         self.period_place = f"{self.name}, column {reading.period!r}" if reading.period else ""
         self.inputs: list[Input] = []
+        self.events = [event for table in tables for event in table.events]
         self.skipped: Counter[str] = Counter()
         self._reading = reading
         self._kept: list[Chunk] | None = None

@@ -38,12 +38,24 @@ class Reading:
     sheets: Sequence[str] = ()
     missing: Collection[str] = ()
     table: str | None = None
+    # The header's row, from 1. None leaves it to be found.
+    header: int | Literal["none"] | None = None
+    names: Sequence[str] = ()
+    time_zone: str | None = None
     # Every row is in this period: how a baseline file is read.
     fixed_period: str | None = None
     # Of the periods to compare, take only these.
     periods: PeriodRange | None = None
     period_may_be_in_name: bool = False
     progress: Progress = no_progress
+
+
+@dataclass
+class Event:
+    """Something for the log. `kind` is a key of the wording's `[event]`; `blanks` fill it in."""
+
+    kind: str
+    blanks: dict[str, str]
 
 
 @dataclass
@@ -147,6 +159,8 @@ class Census:
     period_place: str = ""
     # The lines of the input that each group took up, where a line is not one row.
     lines: dict[Group, int] = field(default_factory=dict)
+    # What the reader wants the run to point out.
+    events: list[Event] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -131,7 +131,9 @@ class Rows:
                 gathered[name].add(column, part)
         left_out = self._chunks.skipped + Counter(no_period=sizes.pop(None, Size()).rows)
         known = {group: size for group, size in sizes.items() if group}
-        return Census(known, {}, self._chunks.inputs, left_out, self._chunks.period_place), gathered
+        chunks = self._chunks
+        census = Census(known, {}, chunks.inputs, left_out, chunks.period_place, {}, chunks.events)
+        return census, gathered
 
     def _profile(self, column: _Gathered, wanted: Wanted) -> Profile:
         if column.is_text:

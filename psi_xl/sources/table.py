@@ -11,7 +11,7 @@ import pyarrow as pa
 from psi_xl import limits
 from psi_xl.errors import InputError
 from psi_xl.kernel.numerals import DecimalMark
-from psi_xl.sources.population import name_key
+from psi_xl.sources.population import Event, name_key
 
 BATCH_ROWS = 65_536
 
@@ -30,6 +30,7 @@ class Table:
     read: Callable[[Counter[str]], Iterator[pa.RecordBatch]]
     path: Path | None = None
     decimal: DecimalMark = "."
+    events: list[Event] = field(default_factory=list)
     places: dict[str, int] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -9,9 +9,10 @@ from typing import Any
 from psi_xl.errors import InputError, some_of
 from psi_xl.kernel.numerals import number_text
 from psi_xl.monitor.embedding import Values
-from psi_xl.monitor.history import Event, History
+from psi_xl.monitor.history import History
 from psi_xl.monitor.review import Review
 from psi_xl.monitor.settings import Settings
+from psi_xl.sources.population import Event
 from psi_xl.workbook.grid import without_cycle_collection
 from psi_xl.workbook.stored import StoredBook
 from psi_xl.workbook.stored_review import StoredReview

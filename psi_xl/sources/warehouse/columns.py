@@ -11,6 +11,7 @@ from psi_xl.kernel.column import Floats
 from psi_xl.kernel.numerals import parse_number
 from psi_xl.sources.cells import read_numbers, to_arrow
 from psi_xl.sources.population import (
+    Event,
     Reading,
     find_column,
 )
@@ -22,6 +23,7 @@ class Columns:
     def __init__(self, connection: Connection, reading: Reading) -> None:
         self._connection, self._table, self.reading = connection, connection.table, reading
         self.where = connection.name
+        self.events: list[Event] = []
         self.names: Sequence[str] = list(self._table.columns)
         self.weight = self.number(reading.weight) if reading.weight else queries.exact(1.0)
 

@@ -91,6 +91,7 @@ class Warehouse:
         places, groups = grouper.groups(len(counts), levels.get("period"), levels.get("segment"))
         source = Input(self.name, self._engine, rows=int(counts.sum()))
         census = Census({}, {}, [source], Counter(), grouper.where if reading.period else "")
+        census.events = self._columns.events
         lightest: dict[Group, float] = {}
         for place, row in zip(places.tolist(), pa.table(found).to_pylist(), strict=True):
             if (group := groups[place]) is None:
