@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from psi_xl.errors import FileError, InputError, PsiXlError
 
 if TYPE_CHECKING:
+    from psi_xl.api.blank_files import init, template
+    from psi_xl.api.reports import Report, load, report, update
+    from psi_xl.api.two_samples import psi, psi_table
+    from psi_xl.api.verification import verify
     from psi_xl.kernel.marketing import lift, rfm, tgi
     from psi_xl.kernel.performance import auc, ks_stat
     from psi_xl.kernel.significance import critical_value, p_value
     from psi_xl.kernel.stability import points_shift, psi_from_counts, status
-    from psi_xl.monitoring import Report, load, report, update
-    from psi_xl.samples import psi, psi_table
-    from psi_xl.starters import init, template
-    from psi_xl.verification import verify
 
 __version__ = "0.1.0"
 
@@ -25,10 +25,10 @@ _HOMES = {
     "kernel.performance": ("auc", "ks_stat"),
     "kernel.significance": ("critical_value", "p_value"),
     "kernel.stability": ("points_shift", "psi_from_counts", "status"),
-    "monitoring": ("Report", "load", "report", "update"),
-    "starters": ("init", "template"),
-    "verification": ("verify",),
-    "samples": ("psi", "psi_table"),
+    "api.reports": ("Report", "load", "report", "update"),
+    "api.blank_files": ("init", "template"),
+    "api.verification": ("verify",),
+    "api.two_samples": ("psi", "psi_table"),
 }
 __all__ = [
     "FileError",

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from psi_xl.api.reports import Report, report
 from psi_xl.errors import FileError
 from psi_xl.files import write_whole
-from psi_xl.monitoring import Report, report
 from psi_xl.sources.population import Progress
 
 STORY = (

@@ -12,7 +12,7 @@ import pytest
 
 import psi_xl
 from psi_xl import demo, limits
-from psi_xl.monitor.settings import Settings, VariableSettings
+from psi_xl.settings import Settings, VariableSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

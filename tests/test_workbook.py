@@ -14,8 +14,8 @@ from data import AWKWARD_LABELS, MONTHLY, awkward, loans
 from programs import need
 
 import psi_xl
-from psi_xl.workbook import steps
-from psi_xl.workbook.grid import Formula
+from psi_xl.spreadsheet.grid import Formula
+from psi_xl.workbook import formulas
 
 NEWEST = "2024-05"
 VARIANTS = {
@@ -202,8 +202,8 @@ def test_counts_are_native_and_user_text_stays_text(book):
     for label in ("=1+1", *AWKWARD_LABELS):
         assert cells.find("Workings", label)
         assert cells.find("Variables", label)
-    formulas = re.findall(r"<f[^>]*>([^<]*)", all_text(book))
-    assert not [formula for formula in formulas if "600-650" in formula or formula == "1+1"]
+    written = re.findall(r"<f[^>]*>([^<]*)", all_text(book))
+    assert not [formula for formula in written if "600-650" in formula or formula == "1+1"]
 
 
 def test_values_cannot_be_joined_into_rows(made):
@@ -219,7 +219,7 @@ def test_values_cannot_be_joined_into_rows(made):
 
 
 def test_auto_embeds_the_baseline_and_the_newest_periods_that_fit(monkeypatch, tmp_path):
-    monkeypatch.setattr("psi_xl.monitor.embedding.AUTO_CELLS", 7 * 1300)
+    monkeypatch.setattr("psi_xl.history.embedding.AUTO_CELLS", 7 * 1300)
     cells = Cells(psi_xl.report(loans(), **MONTHLY).save(tmp_path / "a.xlsx"))
     assert cells.beside("About", "Counted by FREQUENCY from values") == "Baseline, 2024-04, 2024-05"
     assert cells.beside("About", "Carried as counts") == "2024-03"
@@ -254,7 +254,7 @@ def test_colour_scales_are_anchored_to_the_thresholds(book):
 
 
 def test_a_workbook_whose_formulas_disagree_is_not_written(monkeypatch, tmp_path):
-    monkeypatch.setattr(steps, "term", lambda a, e: Formula(f"({a}-{e})*LOG10({a}/{e})"))
+    monkeypatch.setattr(formulas, "term", lambda a, e: Formula(f"({a}-{e})*LOG10({a}/{e})"))
     with pytest.raises(psi_xl.PsiXlError, match="a formula is wrong"):
         psi_xl.report(loans(), **MONTHLY).save(tmp_path / "wrong.xlsx")
     assert list(tmp_path.iterdir()) == []

@@ -9,10 +9,11 @@ from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.compare import compare
 from psi_xl.kernel.fit import MOST_LEVELS, Rule
-from psi_xl.monitor.settings import Settings
+from psi_xl.settings import Settings
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
 from psi_xl.wording import Words, words_for
-from psi_xl.workbook import steps, theme
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table
+from psi_xl.workbook import formulas
 from psi_xl.workbook.sheets.settings import write_inputs, write_statuses
 
 # No real sheet can have this name, so no reference to the data is taken for a local one.
@@ -53,7 +54,7 @@ def step_sheet(actual: Selection, expected: Selection) -> Sheet:
     )
     answer = sheet.take(2)
     sheet.take()
-    table, total = steps.step_table(sheet, words, len(bins))
+    table, total = formulas.step_table(sheet, words, len(bins))
     for number, (row, label) in enumerate(zip(table, bins.labels(brief=True), strict=True), 1):
         row.set(place=number, bin=label)
     own = _own_inputs(sheet, table, bins, sides)
@@ -120,7 +121,7 @@ def _count(table: Table, key: str, cells: str, own: Ref, *, is_numeric: bool) ->
 def _answer(sheet: Sheet, lines: Ref, total: Table, places: dict[str, str]) -> None:
     psi, totals = total["term"], {side: total[f"{side}_count"] for side in places}
     all_counted = ",".join(f"{totals[s]}=ROWS({p})*COLUMNS({p})" for s, p in places.items())
-    word = steps.status(psi, ",".join(map(str, totals.values())), "Watch_from", "Act_from")
+    word = formulas.status(psi, ",".join(map(str, totals.values())), "Watch_from", "Act_from")
     sheet.fill(lines.moved(right=1), ["PSI", "Status"], theme.VERDICT)
     figure, verdict = lines.moved(right=2).cells()
     sheet.put(figure, psi, theme.VERDICT._replace(format=theme.STEP.format))

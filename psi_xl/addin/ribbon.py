@@ -8,13 +8,13 @@ from psi_xl.addin.declaration import Rows, Table, cell_function
 from psi_xl.addin.headers import table
 from psi_xl.addin.native_steps import Selection, step_sheet
 from psi_xl.addin.ranges import Block
+from psi_xl.api.reports import report
+from psi_xl.api.settings_file import guess_baseline, guess_period
 from psi_xl.errors import FileError
-from psi_xl.monitor.settings import Settings
-from psi_xl.monitor.starter import guess_baseline, guess_period
-from psi_xl.monitoring import report
+from psi_xl.settings import Settings
 from psi_xl.sources.periods import PeriodRange
 from psi_xl.sources.population import no_progress
-from psi_xl.workbook.grid import Formula, Sheet
+from psi_xl.spreadsheet.grid import Formula, Sheet
 
 if TYPE_CHECKING:
     import pandas as pd

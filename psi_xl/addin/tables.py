@@ -8,6 +8,7 @@ import numpy as np
 from psi_xl import limits
 from psi_xl.addin.declaration import Failure, Rows
 from psi_xl.addin.ranges import Cells
+from psi_xl.baseline.guessing import reason_to_leave_out
 from psi_xl.errors import InputError
 from psi_xl.kernel.column import Column, Levels, settle_kind
 from psi_xl.kernel.compare import Comparison, compare
@@ -15,7 +16,6 @@ from psi_xl.kernel.fit import Rule
 from psi_xl.kernel.sample import Sample
 from psi_xl.kernel.significance import critical_value
 from psi_xl.kernel.stability import Steps, check_floor, status
-from psi_xl.monitor.selection import reason_to_leave_out
 from psi_xl.sources.population import NumberProfile, Profile, TextProfile, match_column
 from psi_xl.wording import words_for
 

@@ -12,7 +12,7 @@ import click
 from psi_xl.errors import some_of
 
 if TYPE_CHECKING:
-    from psi_xl.monitoring import Report
+    from psi_xl.api.reports import Report
     from psi_xl.sources.population import Progress
 
 _SHOWN = 10

@@ -16,7 +16,7 @@ from psi_xl.errors import InputError
 from psi_xl.files import check_target, write_whole
 
 if TYPE_CHECKING:
-    from psi_xl.monitoring import Report
+    from psi_xl.api.reports import Report
     from psi_xl.sources.population import Progress
 
 DIFFERENCE_FOUND, LEVEL_REACHED = 1, 3
@@ -44,7 +44,7 @@ class Delivery:
 
     def check(self, inputs: Sequence[object]) -> None:
         """Refuse before the long work, and never let an output replace an input."""
-        from psi_xl.monitoring import check_workbook_name
+        from psi_xl.api.reports import check_workbook_name
 
         paths = (self.output, None if self.to_stdout else self.json_file, self.save_baseline)
         outputs = [path for path in paths if path]
@@ -58,7 +58,7 @@ class Delivery:
             check_workbook_name(self.output)
 
     def run(self, make: Callable[["Progress"], "Report"], inputs: Sequence[object]) -> None:
-        from psi_xl.monitor.alerts import Notifier
+        from psi_xl.analysis.notifying import Notifier
 
         self.check(inputs)
         notifier = Notifier(self.notify) if self.notify else None

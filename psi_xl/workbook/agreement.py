@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from psi_xl.monitor.figures import TOLERANCE, Figures
-from psi_xl.workbook.engine import Calculated
-from psi_xl.workbook.grid import Ref, Value
+from psi_xl.analysis.results import TOLERANCE, Figures
+from psi_xl.spreadsheet.engine import Calculated
+from psi_xl.spreadsheet.grid import Ref, Value
 from psi_xl.workbook.record import Layout
 
 # The field of a result, and the step of Workings that must equal it.

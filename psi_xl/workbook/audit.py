@@ -12,13 +12,13 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 from openpyxl.worksheet.formula import ArrayFormula
 
+from psi_xl.analysis.results import Figures
 from psi_xl.errors import InputError
-from psi_xl.monitor.figures import Figures
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.engine import Calculated
+from psi_xl.spreadsheet.grid import Formula, Sheet, without_cycle_collection
 from psi_xl.workbook.agreement import disagreements
-from psi_xl.workbook.carry import typed_settings
-from psi_xl.workbook.engine import Calculated
-from psi_xl.workbook.grid import Formula, Sheet, without_cycle_collection
+from psi_xl.workbook.loading import typed_settings
 from psi_xl.workbook.seal import checksum_of_formula, unseal
 from psi_xl.workbook.stored import Finding, StoredBook
 from psi_xl.workbook.stored_review import StoredReview

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from psi_xl.monitor.explanation import Explainer
-from psi_xl.monitor.figures import Figures
-from psi_xl.monitor.history import Variable
+from psi_xl.analysis.results import Figures
+from psi_xl.analysis.sentences import Explainer
+from psi_xl.baseline.variable import Variable
 from psi_xl.sources.periods import period_order
 from psi_xl.sources.population import match_column
-from psi_xl.workbook import theme
-from psi_xl.workbook.grid import Ref, Sheet, Table
-from psi_xl.workbook.theme import Style
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Ref, Sheet, Table
+from psi_xl.spreadsheet.theme import Style
 
 # In the order of their tabs: answers, then what people fill in, then workings.
 SHEETS = (

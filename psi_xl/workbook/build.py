@@ -1,15 +1,15 @@
 """The monitoring workbook: write its sheets, calculate them, check them, seal them."""
 
+from psi_xl.analysis.results import Figures
+from psi_xl.analysis.review import KEY_FIELDS, NOTE_FIELDS, SIGN_OFF_FIELDS, Review
 from psi_xl.errors import PsiXlError
-from psi_xl.monitor.embedding import Values
-from psi_xl.monitor.figures import Figures
-from psi_xl.monitor.history import FORMAT
-from psi_xl.monitor.review import KEY_FIELDS, NOTE_FIELDS, SIGN_OFF_FIELDS, Review
+from psi_xl.history.embedding import Values
+from psi_xl.history.stored import FORMAT
+from psi_xl.spreadsheet.engine import Calculated
+from psi_xl.spreadsheet.grid import Formula, Ref, without_cycle_collection
+from psi_xl.spreadsheet.package import package
 from psi_xl.workbook.agreement import STEPS, disagreements
 from psi_xl.workbook.book import SHEETS, Book
-from psi_xl.workbook.engine import Calculated
-from psi_xl.workbook.grid import Formula, Ref, without_cycle_collection
-from psi_xl.workbook.package import package
 from psi_xl.workbook.record import Layout, Place, Record, SeriesRows, ValueCells, record_sheet
 from psi_xl.workbook.seal import checksums_of, seal, sums_of
 from psi_xl.workbook.sheets import (

@@ -1,12 +1,13 @@
 """The calculator: PSI of two pasted columns, or of typed counts, in native formulas alone."""
 
-from psi_xl.monitor.settings import Settings
+from psi_xl.settings import Settings
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.engine import Calculated
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.spreadsheet.package import package
 from psi_xl.wording import Words, words_for
-from psi_xl.workbook import steps, theme
-from psi_xl.workbook.engine import Calculated
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.live_bins import MOST_BINS, LiveBins
-from psi_xl.workbook.package import package
 from psi_xl.workbook.sheets.settings import write_inputs, write_statuses
 
 _TYPED_BINS = 30
@@ -71,7 +72,7 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
     sheet.define("Method", method)
     sheet.define("Bin_count", bins)
     sheet.take()
-    table, total = steps.step_table(sheet, words, MOST_BINS + 1, varies=True)
+    table, total = formulas.step_table(sheet, words, MOST_BINS + 1, varies=True)
     corner = sheet.at(table.header_row, table.body.right + 2)
     own = sheet.table(
         MOST_BINS - 1, {"own_edge": (theme.NUMBER.input, 12)}, words.tables["column"], at=corner
@@ -84,7 +85,7 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
 
     live = LiveBins(workings, words, methods)
     for place, row in enumerate(table, 1):
-        shown = steps.if_shown(row)
+        shown = formulas.if_shown(row)
         row.set(
             place=Formula(f'IF({place}<={live.shown:$},{place},"")'),
             **{
@@ -115,7 +116,7 @@ def _counts(sheet: Sheet, words: Words) -> None:
     verdict = sheet.take(2)
     aside = sheet.take()
     sheet.take()
-    table, total = steps.step_table(sheet, words, _TYPED_BINS, varies=True)
+    table, total = formulas.step_table(sheet, words, _TYPED_BINS, varies=True)
     typed = table["expected_count"].to(table["actual_count"])
     ends_in_total = ",".join(
         _ends_in_total(table[f"{side}_count"], total[f"{side}_count"]) for side in _SIDES
@@ -131,7 +132,7 @@ def _counts(sheet: Sheet, words: Words) -> None:
     }
     problem = sheet.put(
         aside.moved(right=1),
-        steps.first_problem(words, "typed", faults),
+        formulas.first_problem(words, "typed", faults),
         _UNSEEN,
     )
     for place, row in enumerate(table, 1):
@@ -169,13 +170,16 @@ def _verdict(
 ) -> None:
     """`sizes` holds the rows of each sample, where they are known."""
     psi = total["term"]
-    word = steps.status(psi, f"{sizes},Minimum_rows", "Watch_from", "Act_from")
+    word = formulas.status(psi, f"{sizes},Minimum_rows", "Watch_from", "Act_from")
     badge = sheet.at(table.header_row - 2, table.body.right)
     sheet.put(badge, Formula(f'IF({problem}="",{word},"")'), theme.WORD)
-    steps.colour_statuses(sheet, badge)
+    formulas.colour_statuses(sheet, badge)
     action = f"INDEX(Status_actions,MATCH({badge},Status_words,0))"
     verdict = words_formula(
-        words.template("calculator.verdict"), psi=steps.fixed(psi, 4), status=badge, action=action
+        words.template("calculator.verdict"),
+        psi=formulas.fixed(psi, 4),
+        status=badge,
+        action=action,
     )
     sheet.put(
         lines.row(0),
@@ -184,15 +188,17 @@ def _verdict(
     )
     band = lines.row(0).column(0, table.body.width)
     sheet.highlight(band, f'{badge:$}=""', theme.UNKNOWN)
-    steps.colour_statuses(sheet, band, f"{badge:$}")
+    formulas.colour_statuses(sheet, band, f"{badge:$}")
 
     expected, actual = table["expected_count"], table["actual_count"]
     used = f"COUNT({table['place']})-COUNTIFS({expected},0,{actual},0)"
     scale = f"(1/{total['expected_count']}+1/{total['actual_count']})"
-    critical = steps.critical_value(scale, f"MAX({used}-1,1)")
-    floored = steps.floored(table["expected_share"], table["actual_share"], table["term"])
-    known = words_formula(words.template("calculator.critical"), critical=steps.fixed(critical, 4))
-    floor = words_formula(words.template("calculator.floored"), floored=steps.fixed(floored, 4))
+    critical = formulas.critical_value(scale, f"MAX({used}-1,1)")
+    floored = formulas.floored(table["expected_share"], table["actual_share"], table["term"])
+    known = words_formula(
+        words.template("calculator.critical"), critical=formulas.fixed(critical, 4)
+    )
+    floor = words_formula(words.template("calculator.floored"), floored=formulas.fixed(floored, 4))
     detail = f"IF(COUNT({sizes})=2,{known},{words_formula(words('typed.no_size'))})&{floor}"
     sheet.put(lines.row(1), Formula(f'IF({problem}="",{detail},"")'), theme.PLAIN)
 
@@ -200,4 +206,4 @@ def _verdict(
 def _chart(sheet: Sheet, words: Words, table: Table, column: int) -> None:
     sheet.widen(column, 66)
     place = sheet.at(table.header_row, column, table.body.height + 2)
-    sheet.charts.append(steps.shares_chart(table, place, words("explore.shares")))
+    sheet.charts.append(formulas.shares_chart(table, place, words("explore.shares")))

@@ -5,9 +5,10 @@ Where the method needs more than these formulas can do, they name the problem an
 
 from collections.abc import Sequence
 
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
 from psi_xl.wording import Words
-from psi_xl.workbook import steps, theme
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.workbook import formulas
 
 MOST_BINS = 20
 _SIDES = {"expected": "Expected_values", "actual": "Actual_values"}
@@ -49,7 +50,9 @@ class LiveBins:
             "edges": f"AND({self._method}=3,OR({self._bins}<2,COUNTA(Own_edges)>COUNT(Own_edges)))",
             "count": f"OR({self._bins}<2,{self._bins}>{MOST_BINS},{self._bins}<>INT({self._bins}))",
         }
-        self._bad_input = self._figure("input", steps.first_problem(words, "problem", input_faults))
+        self._bad_input = self._figure(
+            "input", formulas.first_problem(words, "problem", input_faults)
+        )
         later = sheet.take(2)
         edges = self._edges()
         lower = edges["edge"].row(0, MOST_BINS - 2)
@@ -60,7 +63,7 @@ class LiveBins:
             "order": f"AND({self._method}=3,SUMPRODUCT(--({lower}>={lower.moved(down=1)}))>0)",
             "ties": f"SUMPRODUCT(--({lower}>={lower.moved(down=1)}))>0",
         }
-        of_method = steps.first_problem(words, "problem", method_faults)
+        of_method = formulas.first_problem(words, "problem", method_faults)
         found = f'IF({self._bad_input}="",{of_method},{self._bad_input})'
         self.problem = self._put(later.row(0), "problem", found)
         self.shown = self._put(later.row(1), "shown", f'IF({self.problem}="",{self._bins}+1,0)')

@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Struct
 
 from psi_xl.errors import InputError
-from psi_xl.monitor.history import History, decode, refuse_newer
+from psi_xl.history.stored import History, decode, refuse_newer
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Sheet
 from psi_xl.wording import Words
-from psi_xl.workbook import theme
-from psi_xl.workbook.grid import Sheet
 
 SHEET = "Record"
 _CELL_LENGTH = 16_000

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from psi_xl.kernel.column import Floats
-from psi_xl.workbook.grid import Formula, Sheet
+from psi_xl.spreadsheet.grid import Formula, Sheet
 from psi_xl.workbook.record import Place
 
 # `count` is a formula's result that no setting can move. `open` is a cell that people may change.

@@ -4,9 +4,7 @@ import datetime as dt
 from collections.abc import Iterator
 from typing import Any
 
-from psi_xl.errors import InputError
-from psi_xl.kernel.numerals import number_text
-from psi_xl.monitor.review import (
+from psi_xl.analysis.review import (
     KEY_FIELDS,
     NOTE_FIELDS,
     SIGN_OFF_FIELDS,
@@ -16,6 +14,8 @@ from psi_xl.monitor.review import (
     Typed,
     as_key,
 )
+from psi_xl.errors import InputError
+from psi_xl.kernel.numerals import number_text
 from psi_xl.sources.periods import moment_of, period_of
 from psi_xl.workbook.seal import checksum_of_value
 from psi_xl.workbook.stored import Finding, StoredBook

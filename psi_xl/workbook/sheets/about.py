@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from psi_xl import __version__
 from psi_xl.errors import some_of
-from psi_xl.monitor.embedding import Values
-from psi_xl.monitor.history import BASELINE
+from psi_xl.history.embedding import Values
+from psi_xl.history.stored import BASELINE
 from psi_xl.sources.population import Input
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Sheet, Value
 from psi_xl.workbook.book import SHEETS, Book
-from psi_xl.workbook.grid import Formula, Sheet, Value
 
 _TOPIC = theme.PROSE._replace(bold=True)
 _NUMBER = theme.COUNT._replace(align="left", fit=False)

@@ -1,10 +1,11 @@
 """Binning: the newest period under quantile, width and tree bins. A diagnosis, with no status."""
 
+from psi_xl.analysis.binnings import METHODS, diagnose
 from psi_xl.kernel.compare import Comparison
-from psi_xl.monitor.diagnosis import METHODS, diagnose
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table
 from psi_xl.workbook.sheets.workings import Workings
 
 _PANEL = {
@@ -42,7 +43,7 @@ def write(book: Book, workings: Workings) -> None:
             row[method] = psi
         terms = panel["contribution"]
         row["tree_share"] = Formula(f"IF({psi}>0,MAX({terms})/{psi},0)")
-        top = panel["bin"].pick(steps.top_place(terms), "")
+        top = panel["bin"].pick(formulas.top_place(terms), "")
         sheet.put_array(row["tree_top"], top, theme.LABEL)
 
 
@@ -56,9 +57,9 @@ def _panel(book: Book, sheet: Sheet, corner: Ref, comparison: Comparison) -> tup
             bin=label,
             expected_count=expected,
             actual_count=actual,
-            expected_share=steps.share(row["expected_count"], f"{total['expected_count']:$r}"),
-            actual_share=steps.share(row["actual_count"], f"{total['actual_count']:$r}"),
-            contribution=steps.term(row["actual_share"], row["expected_share"]),
+            expected_share=formulas.share(row["expected_count"], f"{total['expected_count']:$r}"),
+            actual_share=formulas.share(row["actual_count"], f"{total['actual_count']:$r}"),
+            contribution=formulas.term(row["actual_share"], row["expected_share"]),
         )
     total.styles = {key: style._replace(color=theme.INK) for key, style in total.styles.items()}
     sums = ("expected_count", "actual_count", "contribution")

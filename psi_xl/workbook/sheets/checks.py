@@ -1,9 +1,10 @@
 """Checks: each counts its failures, and all roll up to one flag."""
 
-from psi_xl.monitor.figures import TOLERANCE
-from psi_xl.workbook import steps, theme
+from psi_xl.analysis.results import TOLERANCE
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, words_formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet, words_formula
 from psi_xl.workbook.sheets.settings import SettingsCells
 from psi_xl.workbook.sheets.variables import Details
 from psi_xl.workbook.sheets.workings import Block, Workings
@@ -51,12 +52,12 @@ def write(book: Book, workings: Workings, settings: SettingsCells, details: Deta
 
     watch, act = settings.thresholds["watch_from"], settings.thresholds["act_from"]
     inputs = ",".join(f"{cell}" for cell in settings.inputs.values())
-    formulas = {key: f"SUM({table[key]})" for key in _BY_BLOCK}
-    formulas["check_settings"] = (
+    by_key = {key: f"SUM({table[key]})" for key in _BY_BLOCK}
+    by_key["check_settings"] = (
         f"SUMPRODUCT(--({watch}>{act}))+IF(AND(COUNT({inputs})={len(settings.inputs)},MIN({inputs})>0),0,1)"
     )
-    formulas["all"] = f"SUM({overview['failures'].row(0, len(formulas))})"
-    for row, (key, formula) in zip(overview, formulas.items(), strict=True):
+    by_key["all"] = f"SUM({overview['failures'].row(0, len(by_key))})"
+    for row, (key, formula) in zip(overview, by_key.items(), strict=True):
         result = Formula(f"IF(IFERROR({row['failures']}=0,FALSE),{passes},{fails})")
         cells = row.as_total() if key == "all" else row
         cells.set(check=words(f"checks.{key}"), failures=Formula(formula), result=result)
@@ -64,7 +65,7 @@ def write(book: Book, workings: Workings, settings: SettingsCells, details: Deta
     skipped = words_formula(words("checks.floor_changed"))
     sheet.put(
         generated.moved(right=1),
-        Formula(f'IF({steps.FLOOR}=Generated_floor,"",{skipped})'),
+        Formula(f'IF({formulas.FLOOR}=Generated_floor,"",{skipped})'),
         theme.NOTE,
     )
     colour_results(sheet, overview["result"], words("checks.passes"))

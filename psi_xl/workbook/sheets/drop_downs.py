@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table
 from psi_xl.workbook.sheets import finding
 from psi_xl.workbook.sheets.workings import Workings
 

@@ -1,10 +1,11 @@
 """Explore: drop-downs drive a step table, a sentence and four charts. Lookups holds their steps."""
 
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.charts import Chart, Series
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.spreadsheet.sizing import label_width
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.charts import Chart, Series
-from psi_xl.workbook.fitting import label_width
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table, words_formula
 from psi_xl.workbook.sheets import finding
 from psi_xl.workbook.sheets.drop_downs import DropDowns
 from psi_xl.workbook.sheets.settings import SettingsCells
@@ -25,7 +26,7 @@ def write(book: Book, workings: Workings, settings: SettingsCells, lookups: Shee
     upper, lower = sheet.take(_CHART_ROWS), sheet.take(_CHART_ROWS)
     sheet.take()
     most_bins = max(len(variable.bins) for variable in book.variables)
-    table, total = steps.step_table(sheet, words, most_bins, varies=True)
+    table, total = formulas.step_table(sheet, words, most_bins, varies=True)
     labels = (
         label
         for v in book.variables
@@ -34,7 +35,7 @@ def write(book: Book, workings: Workings, settings: SettingsCells, lookups: Shee
     sheet.widths |= dict.fromkeys(range(table["expected_count"].left, table.body.right + 1), 13)
     sheet.widen(table["bin"].left, max(map(label_width, labels)))
     for place, row in enumerate(table, 1):
-        shown, offset = steps.if_shown(row), f"+{row['place']:$c}-1"
+        shown, offset = formulas.if_shown(row), f"+{row['place']:$c}-1"
         row.set(
             place=Formula(f'IF({place}<={chosen.bins:$},{place},"")'),
             bin=shown(chosen.cell("count", BIN, offset)),
@@ -43,16 +44,16 @@ def write(book: Book, workings: Workings, settings: SettingsCells, lookups: Shee
         )
 
     found = _finding(book, lookups, chosen, settings, table, total["term"])
-    shown_psi = f"IF(ISNUMBER({found['psi']}),{steps.fixed(found['psi'], 4)},{found['psi']})"
+    shown_psi = f"IF(ISNUMBER({found['psi']}),{formulas.fixed(found['psi'], 4)},{found['psi']})"
     blanks = {**chosen.names, "status": found["status"], "psi": shown_psi}
     template = "explore.verdict_in_segment" if "segment" in chosen.names else "explore.verdict"
     sheet.put(verdict, words_formula(words.template(template), **blanks), theme.VERDICT)
     band = verdict.to(sheet.at(verdict.top, table.body.right))
     badge = sheet.put(sheet.at(verdict.top - 2, table.body.right), found["status"], theme.WORD)
-    steps.colour_statuses(sheet, badge)
-    steps.colour_statuses(sheet, band, f"{badge:$}")
+    formulas.colour_statuses(sheet, badge)
+    formulas.colour_statuses(sheet, band, f"{badge:$}")
     critical = words_formula(
-        words.template("explore.critical"), critical=steps.fixed(found["critical"], 4)
+        words.template("explore.critical"), critical=formulas.fixed(found["critical"], 4)
     )
     end = words_formula(words("why.end"))
     lines = {
@@ -71,7 +72,7 @@ def write(book: Book, workings: Workings, settings: SettingsCells, lookups: Shee
     suffix = words("explore.largest", bins=_CHARTED_BINS) if most_bins > _CHARTED_BINS else ""
     terms = [Series(charted.header("contribution"), charted["contribution"], theme.CURRENT_BAR)]
     sheet.charts += [
-        steps.shares_chart(charted, halves(upper)[0], words("explore.shares") + suffix),
+        formulas.shares_chart(charted, halves(upper)[0], words("explore.shares") + suffix),
         Chart("bars", halves(upper)[1], words("explore.terms"), charted["bin"], terms, "0.000"),
         _trend_chart(book, lookups, chosen, found, halves(lower)[0]),
         _mix_chart(book, lookups, chosen, charted, halves(lower)[1], most_bins),
@@ -121,7 +122,7 @@ def _charted_bins(book: Book, lookups: Sheet, table: Table) -> Table:
         so_far = f"{ranks.row(0):$}:{row['rank'].address()}"
         row.set(
             sort_key=Formula(f'IF({step["place"]}="",-1,ROUND({step["term"]},9))'),
-            rank=steps.rank(key, keys),
+            rank=formulas.rank(key, keys),
             charted=Formula(
                 f"IF(AND({key}>=0,{row['rank']}<={_CHARTED_BINS}),SUMPRODUCT(--({so_far}<={_CHARTED_BINS})),0)"
             ),
@@ -142,7 +143,7 @@ def _charted_bins(book: Book, lookups: Sheet, table: Table) -> Table:
         "contribution": "term",
     }
     for place, row in enumerate(charted, 1):
-        shown = steps.if_shown(row)
+        shown = formulas.if_shown(row)
         row.set(
             place=Formula(f'IFERROR(MATCH({place},{order["charted"]:$},0),"")'),
             **{
@@ -190,7 +191,9 @@ def _mix_chart(
         # LibreOffice would call a series with an empty name "Row 131".
         mix.table.row(slot)["bin"] = Formula(f'IF({row["place"]}=""," ",{row["bin"]})')
         offset = f"+{row['place']:$c}-1"
-        counts = [steps.if_shown(row)(chosen.cell("count", column, offset)) for column in columns]
+        counts = [
+            formulas.if_shown(row)(chosen.cell("count", column, offset)) for column in columns
+        ]
         lookups.fill(mix.periods.row(slot), counts, theme.COUNT)
     if has_rest:
         mix.table.row(slots)["bin"] = book.words("explore.rest")

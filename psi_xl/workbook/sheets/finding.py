@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from psi_xl.kernel.bins import Bins
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Table, words_formula
 from psi_xl.wording import Words
-from psi_xl.workbook import steps, theme
-from psi_xl.workbook.grid import Formula, Ref, Table, words_formula
+from psi_xl.workbook import formulas
 
 # The caller fills the columns down to `last_interval`.
 COLUMNS = {
@@ -70,7 +71,7 @@ def explain(row: Table, bins: BinCells, words: Words) -> None:
         return words_formula(words.template(f"why.{part}"), **blanks)
 
     def if_breach(formula: str) -> str:
-        return f'IF({steps.is_breach(word)},{formula},"")'
+        return f'IF({formulas.is_breach(word)},{formula},"")'
 
     def warn(share: str, part: str) -> str:
         return f'IF(ROUND({share},12)>=Warning_share,{say(part)},"")'
@@ -78,9 +79,9 @@ def explain(row: Table, bins: BinCells, words: Words) -> None:
     at_an_end = f"OR({top}=1,{top}={row['last_interval']})"
     gained = f"{actual}-{expected}>Tolerance,{actual}-{expected}<=2*{outside}+Tolerance"
     left_range = f"AND({row['last_interval']}>0,{at_an_end},{gained})"
-    unfloored = steps.verdict(f"{psi}-{row['floored']}", row["watch_from"], row["act_from"])
+    unfloored = formulas.verdict(f"{psi}-{row['floored']}", row["watch_from"], row["act_from"])
     parts = "&".join(str(row[key]) for key in ("move", "reason", "floor_flag", "noise_flag"))
-    formulas = {
+    by_key = {
         "top_bin": f"INDEX({bins.labels},{top})",
         "top_expected": f"INDEX({bins.expected},{top})/SUM({bins.expected})",
         "top_actual": f"INDEX({bins.actual},{top})/SUM({bins.actual})",
@@ -98,10 +99,10 @@ def explain(row: Table, bins: BinCells, words: Words) -> None:
         "outside_warning": warn(str(outside), "warn_outside"),
         "why": f"{parts}&{say('end')}&{row['missing_warning']}&{row['outside_warning']}",
     }
-    place = Formula(f'IF(ISNUMBER({psi}),{steps.top_place(bins.terms)},"")')
+    place = Formula(f'IF(ISNUMBER({psi}),{formulas.top_place(bins.terms)},"")')
     row.sheet.put_array(top, place, theme.NUMBER)
-    row.set(**{key: Formula(f'IF(ISNUMBER({psi}),{found},"")') for key, found in formulas.items()})
+    row.set(**{key: Formula(f'IF(ISNUMBER({psi}),{found},"")') for key, found in by_key.items()})
 
 
 def _percent(cell: Ref) -> str:
-    return steps.fixed(f"100*{cell}", 1) + '&"%"'
+    return formulas.fixed(f"100*{cell}", 1) + '&"%"'

@@ -1,8 +1,8 @@
 """Heat maps of PSI, anchored to the threshold cells, and links to a variable's detail."""
 
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet
 from psi_xl.workbook.book import Book, PeriodTable
-from psi_xl.workbook.grid import Formula, Ref, Sheet
 
 # A mark beside the number tells 0.249 from 0.250 where a continuous scale cannot.
 _WATCH = theme.WATCH._replace(format='"● "0.000')

@@ -1,10 +1,11 @@
 """Performance: bad rate, KS, AUC and Gini by period, beside the score's PSI."""
 
-from psi_xl.monitor.history import BASELINE, Performance
-from psi_xl.workbook import steps, theme
+from psi_xl.history.stored import BASELINE, Performance
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.charts import Chart, Kind, Series
+from psi_xl.spreadsheet.grid import Formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.charts import Chart, Kind, Series
-from psi_xl.workbook.grid import Formula
 from psi_xl.workbook.sheets.workings import Workings
 
 _CHART_ROWS = 16
@@ -64,7 +65,7 @@ def write(book: Book, workings: Workings) -> None:
                 "performance.partly_known", share=f"{found.known_rows / rows:.0%}"
             )
     if book.score:
-        steps.colour_statuses(sheet, table["status"])
+        formulas.colour_statuses(sheet, table["status"])
     sheet.take()
     sheet.one_page = True
     place = sheet.take(_CHART_ROWS, width=table.body.width)

@@ -1,6 +1,6 @@
 """Quality: the shares of missing and of out-of-range values, with warnings of their own."""
 
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
 from psi_xl.workbook.book import Book
 from psi_xl.workbook.sheets.workings import Workings
 

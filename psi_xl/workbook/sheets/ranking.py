@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from psi_xl.monitor.history import BASELINE
-from psi_xl.workbook import steps, theme
+from psi_xl.history.stored import BASELINE
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Table
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Table
 from psi_xl.workbook.sheets import finding
 from psi_xl.workbook.sheets.settings import SettingsCells
 from psi_xl.workbook.sheets.workings import BIN, NONE, Block, Workings
@@ -37,7 +38,7 @@ def write(
         sort_key = Formula(f"IF(ISNUMBER({psi}),ROUND({psi},12),-1)")
         row.set(
             variable=book.label(variable.name),
-            rank=steps.rank(key, keys),
+            rank=formulas.rank(key, keys),
             sort_key=_HEADLINE_KEY if variable.name == book.score else sort_key,
             detail_row=details[variable.name].top,
             change=_change(block),

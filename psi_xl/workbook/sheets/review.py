@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from openpyxl.utils.datetime import to_excel
 
-from psi_xl.monitor.review import NOTE_FIELDS, SIGN_OFF_FIELDS, Review, Typed, as_key
-from psi_xl.workbook import steps, theme
+from psi_xl.analysis.review import NOTE_FIELDS, SIGN_OFF_FIELDS, Review, Typed, as_key
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Table, words_formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Table, words_formula
 
 FIGURE_FIELDS = ("psi", "status", "why")
 STATES = ("open", "in_progress", "closed", "accepted")
@@ -60,7 +61,7 @@ def write(book: Book, review: Review) -> ReviewCells:
             why = explainer.why(result) or words("review.no_longer")
             row.set(psi=result.psi, status=words(f"status.{result.status}"), why=why)
         _put_typed(row, NOTE_FIELDS, note.typed)
-    steps.colour_statuses(sheet, table["status"])
+    formulas.colour_statuses(sheet, table["status"])
     choices = ",".join(words(f"state.{state}") for state in STATES)
     rule = {"type": "list", "formula1": f'"{choices}"', "showErrorMessage": False}
     sheet.validations.append((table["state"], rule))

@@ -1,8 +1,8 @@
 """Scorecard: how far each characteristic moves the mean score."""
 
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula
 from psi_xl.workbook.sheets.workings import NONE, Workings
 
 _MEAN = theme.Style("#,##0.00", "right").carried

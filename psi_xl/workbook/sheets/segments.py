@@ -1,8 +1,9 @@
 """Segments: the mix, then each segment against its own baseline."""
 
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet
 from psi_xl.workbook.sheets.heat import heat, heat_by_row
 from psi_xl.workbook.sheets.settings import SettingsCells
 from psi_xl.workbook.sheets.workings import Block, Workings
@@ -50,12 +51,12 @@ def write(book: Book, workings: Workings, settings: SettingsCells, lookups: Shee
             word = worst.row(place).column(column)
             found = "Status_no_data"
             for name in reversed(_WORST_FIRST):
-                found = f"IF({steps.how_many(statuses.column(column), name)}>0,{name},{found})"
+                found = f"IF({formulas.how_many(statuses.column(column), name)}>0,{name},{found})"
             sheet.put(word, Formula(found), _WORD)
             psi = figures.column(column)
             shown = psi.row(0) if book.score else Formula(f"IF(COUNT({psi})>0,MAX({psi}),{word})")
             sheet.put(highest.row(place).column(column), shown, theme.FIGURE)
-    steps.colour_statuses(sheet, worst)
+    formulas.colour_statuses(sheet, worst)
     if book.score:
         own_limits = figures.row(0).column(0)
         heat(sheet, highest, f"{own_limits.moved(right=-2):$}", f"{own_limits.moved(right=-1):$}")
@@ -84,16 +85,16 @@ def _mix(book: Book, sheet: Sheet, workings: Workings, blocks: dict[str, list[Bl
     sheet.fill(rows, sizes, theme.COUNT.carried)
     sheet.page_starts.append(sheet.heading(book.words("segments.mix")).top)
     shares = _by_segment(book, sheet, blocks)
-    formulas = [
+    by_key = [
         Formula(f"{cell}/SUM({rows.column(cell.left - rows.left):$r})") for cell in rows.cells()
     ]
-    sheet.fill(shares, formulas, theme.SHARE)
+    sheet.fill(shares, by_key, theme.SHARE)
     if own := book.segment:
         for step, style in (("psi", theme.FIGURE.total), ("status", _WORD)):
             top = sheet.line(book.words(f"segments.mix_{step}"), theme.LABEL.total).top
             cells = sheet.at(top, shares.left, width=shares.width)
             sheet.fill(cells, [workings.of(own).at(step, p) for p in book.track.labels], style)
-        steps.colour_statuses(sheet, cells)
+        formulas.colour_statuses(sheet, cells)
 
 
 def _detail(
@@ -115,11 +116,11 @@ def _detail(
             act_from=Formula(act),
         )
         pairs = [(block.at("psi", p), block.at("status", p)) for p in book.track.labels]
-        formulas = [
+        by_key = [
             Formula(f"IF(AND(ISNUMBER({psi}),{word}<>Status_too_few),{psi},{word})")
             for psi, word in pairs
         ]
-        sheet.fill(found.periods.row(place), formulas, theme.FIGURE)
+        sheet.fill(found.periods.row(place), by_key, theme.FIGURE)
     heat_by_row(sheet, found)
     return found.periods
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from psi_xl.monitor.settings import Settings
+from psi_xl.settings import Settings
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
 from psi_xl.wording import Words
-from psi_xl.workbook import theme
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table
 
 # For each setting: its name in formulas, and the least and the greatest that may be typed.
 INPUTS = {

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, Value, words_formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table, Value, words_formula
 from psi_xl.workbook.sheets.checks import colour_results
 from psi_xl.workbook.sheets.heat import heat, link
 from psi_xl.workbook.sheets.summary_chart import summary_chart
@@ -111,7 +112,7 @@ def _ranked(book: Book, sheet: Sheet, ranking: Table, places: Ref) -> Table:
         )
         # Room for the longer sentence of a breach, should a threshold be lowered.
         sheet.lines[row.body.top] = 2
-    steps.colour_statuses(sheet, table["status"])
+    formulas.colour_statuses(sheet, table["status"])
     if "highest" in columns:
         heat(sheet, table["highest"], "Watch_from", "Act_from")
     return table
@@ -121,14 +122,14 @@ def _facts(book: Book, sources: Sources) -> dict[str, _Fact]:
     statuses = sources.ranking["status"]
     warnings = sources.ranking["missing_warning"].to(sources.ranking["outside_warning"])
     facts: dict[str, _Fact] = {
-        "act": (steps.how_many(statuses, "Status_act"), None),
-        "watch": (steps.how_many(statuses, "Status_watch"), None),
-        "stable": (steps.how_many(statuses, "Status_stable"), None),
+        "act": (formulas.how_many(statuses, "Status_act"), None),
+        "watch": (formulas.how_many(statuses, "Status_watch"), None),
+        "stable": (formulas.how_many(statuses, "Status_stable"), None),
         "warnings": (Formula(f'SUMPRODUCT(--({warnings}<>""))'), "quality"),
     }
     if worst := sources.segments:
         facts["segments"] = (
-            steps.how_many_breaches(worst),
+            formulas.how_many_breaches(worst),
             "segments",
         )
         facts["unjudged_segments"] = (
@@ -137,7 +138,7 @@ def _facts(book: Book, sources: Sources) -> dict[str, _Fact]:
         )
     if others := [book.all_periods.index(label) for label in book.history.in_view[:-1]]:
         earlier = sources.statuses.column(others[0]).to(sources.statuses.column(others[-1]))
-        facts["others"] = (steps.how_many_breaches(earlier), "trend")
+        facts["others"] = (formulas.how_many_breaches(earlier), "trend")
     facts["open_actions"] = (sources.open_actions, "review")
     if unplaced := book.history.runs[-1].rows.get("no_period"):
         facts["no_period"] = (unplaced, "about")

@@ -1,9 +1,9 @@
 """The Summary's chart of the variables at the top of its list. Lookups holds its figures."""
 
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.charts import Chart, Kind, Series
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.charts import Chart, Kind, Series
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table
 
 _CHARTED_LINES, _CHARTED_COLUMNS = 5, 6
 _AXIS_LETTERS = 16

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
+from psi_xl.spreadsheet.theme import Style
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book, PeriodTable
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table
 from psi_xl.workbook.sheets.heat import heat_by_row, link
 from psi_xl.workbook.sheets.settings import SettingsCells
 from psi_xl.workbook.sheets.workings import Workings
-from psi_xl.workbook.theme import Style
 
 _COLUMNS = {
     "variable": (theme.LINK, 24),
@@ -32,7 +33,7 @@ def write(
         earlier.append(writer.table(place, "psi", theme.FIGURE))
     sheet.heading(words("trend.statuses"))
     statuses = writer.table(workings.current, "status", theme.WORD)
-    steps.colour_statuses(sheet, statuses.periods)
+    formulas.colour_statuses(sheet, statuses.periods)
     heat_by_row(sheet, figures, statuses.periods)
     for table in earlier:
         heat_by_row(sheet, table)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from psi_xl.history.embedding import Part, Values
+from psi_xl.history.stored import Tally
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats
 from psi_xl.kernel.edges import LOWEST_EDGE, typeable
-from psi_xl.monitor.embedding import Part, Values
-from psi_xl.monitor.history import Tally
-from psi_xl.workbook import theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Ref
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Ref
 
 # The greatest number that can be typed in a cell stands in for infinity.
 _HUGE = -9 * LOWEST_EDGE

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Ref, words_formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Ref, words_formula
 from psi_xl.workbook.sheets.workings import BIN, Workings
 
 _CHART_ROWS = 11
@@ -32,14 +33,14 @@ def write(book: Book, workings: Workings) -> Details:
             continue
         figures = words_formula(
             words.template("variables.figures"),
-            psi=steps.fixed(block.newest("psi"), 4),
+            psi=formulas.fixed(block.newest("psi"), 4),
             status=block.newest("status"),
-            critical=steps.fixed(block.newest("critical"), 4),
-            floored=steps.fixed(block.newest("floored"), 4),
+            critical=formulas.fixed(block.newest("critical"), 4),
+            floored=formulas.fixed(block.newest("floored"), 4),
         )
         sheet.line(figures, theme.PLAIN)
         sheet.line(words(f"method.{variable.method}"))
-        table, total = steps.step_table(sheet, words, len(variable.bins))
+        table, total = formulas.step_table(sheet, words, len(variable.bins))
         for place, row in enumerate(table):
             row.set(
                 place=place + 1,
@@ -51,13 +52,13 @@ def write(book: Book, workings: Workings) -> Details:
         badge = sheet.put(
             sheet.at(heading.top, total["term"].left), block.newest("status"), theme.WORD
         )
-        steps.colour_statuses(sheet, badge)
+        formulas.colour_statuses(sheet, badge)
         largest = f"AND({table['term'].row(0):$c}=MAX({table['term']:$}),{total['term']:$}>0)"
         sheet.highlight(table.body, largest, theme.Highlight(theme.INK, bold=True))
         bottom = max(total.body.bottom, heading.top + _CHART_ROWS)
         beside = sheet.at(heading.top, table.body.right + 1, bottom - heading.top + 1)
         longest = max(map(len, book.explainer.bins(name)))
         sheet.widen(beside.left, 62 if longest < 30 else 84)
-        sheet.charts.append(steps.shares_chart(table, beside, book.label(name)))
+        sheet.charts.append(formulas.shares_chart(table, beside, book.label(name)))
         sheet.next_row = bottom + 1
     return details

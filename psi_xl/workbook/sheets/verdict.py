@@ -1,8 +1,9 @@
 """The sentences on top of the Summary, from its facts and its ranked table."""
 
-from psi_xl.workbook import steps, theme
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import Formula, Ref, Sheet, Table, words_formula
 
 
 def write_caveats(book: Book, sheet: Sheet, line: Ref, facts: dict[str, Ref]) -> None:
@@ -46,7 +47,7 @@ def write_verdicts(
         "count": count,
         "period": period,
         "top": top["variable"],
-        "psi": f'IFERROR({steps.fixed(top["psi"], 3)},"")',
+        "psi": f'IFERROR({formulas.fixed(top["psi"], 3)},"")',
     }
 
     def say(key: str, **changes: object) -> Formula:
@@ -60,7 +61,7 @@ def write_verdicts(
     line = lines.row(-1)
     if book.score:
         score, headline = table.row(0), lines.row(0)
-        psi = f"IFERROR({steps.fixed(score['psi'], 3)},{score['psi']})"
+        psi = f"IFERROR({formulas.fixed(score['psi'], 3)},{score['psi']})"
         sheet.put(
             headline,
             say("score", top=score["variable"], status=score["status"], psi=psi),
@@ -69,7 +70,7 @@ def write_verdicts(
         # A stable score is green only if nothing below it needs a look.
         rest = f'OR({stable:$}<{count},{caveats:$}<>"")'
         sheet.highlight(headline, f"AND({score['status']:$}=Status_stable,{rest})", theme.UNKNOWN)
-        steps.colour_statuses(sheet, headline, f"{score['status']:$}")
+        formulas.colour_statuses(sheet, headline, f"{score['status']:$}")
         if lines.height > 1:
             sheet.put(line, Formula(overall), theme.VERDICT._replace(size=11))
         return

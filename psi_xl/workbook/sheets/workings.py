@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from psi_xl import limits
-from psi_xl.monitor.figures import Result, points_of, series_of
-from psi_xl.monitor.history import BASELINE, Variable
-from psi_xl.workbook import steps, theme
+from psi_xl.analysis.results import Result, points_of, series_of
+from psi_xl.baseline.variable import Variable
+from psi_xl.history.stored import BASELINE
+from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.grid import THIS_COLUMN, Formula, Ref, Sheet, Value
+from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book
-from psi_xl.workbook.grid import THIS_COLUMN, Formula, Ref, Sheet, Value
 from psi_xl.workbook.sheets.settings import STATUSES, SettingsCells
 from psi_xl.workbook.sheets.values import Embedded, Embeddings
 
@@ -176,9 +178,9 @@ class _BlockWriter:
     def stamp(self, step: str, formula: str | Iterable[str], keys: Iterable[str]) -> None:
         """`formula` in the columns of `keys`. A step with a row for each bin takes one for each."""
         if step in self.block.rows:
-            formulas = [formula] if isinstance(formula, str) else formula
+            by_key = [formula] if isinstance(formula, str) else formula
             columns = [self.block.columns[key] for key in keys]
-            for row, text in enumerate(formulas, self.block.rows[step].top):
+            for row, text in enumerate(by_key, self.block.rows[step].top):
                 self.sheet.stamp(row, columns, text, _STYLES[step])
 
     def carry(self, step: str, values: Mapping[str, Value]) -> None:
@@ -262,9 +264,9 @@ class _BlockWriter:
                 here("outside").top, [columns[key] for key in tallies], str(new), theme.COUNT
             )
         self.stamp(
-            "share", (steps.share(count, f"{total:$r}") for count in counts.cells()), tallies
+            "share", (formulas.share(count, f"{total:$r}") for count in counts.cells()), tallies
         )
-        raised = f"ROWS({shares})*{steps.FLOOR}+Tolerance"
+        raised = f"ROWS({shares})*{formulas.FLOOR}+Tolerance"
         self.stamp("check_shares", f"IF(ABS(SUM({shares})-1)<={raised},0,1)", tallies)
         for step, part in (("missing_share", counts.row(-1)), ("outside_share", here("outside"))):
             self.stamp(step, f"{part}/{total}", tallies)
@@ -282,21 +284,21 @@ class _BlockWriter:
         here, both, keys = self.here, self._both, [result.period for result in results]
         pairs = zip(here("share").cells(), self.block.expected("share").cells(), strict=True)
         self.stamp(
-            "term", (steps.term(actual, f"{expected:$c}") for actual, expected in pairs), keys
+            "term", (formulas.term(actual, f"{expected:$c}") for actual, expected in pairs), keys
         )
         psi, terms, freedom = here("psi"), here("term"), here("freedom")
         scale = "(1/{}+1/{})".format(*both("effective" if self.book.settings.weight else "rows"))
         has_moved = f"ABS({psi}-{here('generated')})>Tolerance"
-        formulas = {
+        by_key = {
             "psi": f"SUM({terms})",
-            "status": steps.status(psi, "{},{}".format(*both("rows")), *self.limits),
-            "floored": steps.floored(*both("share"), terms),
+            "status": formulas.status(psi, "{},{}".format(*both("rows")), *self.limits),
+            "floored": formulas.floored(*both("share"), terms),
             "freedom": "MAX(SUMPRODUCT(--({}+{}>0))-1,1)".format(*both("count")),
-            "critical": steps.critical_value(scale, freedom),
+            "critical": formulas.critical_value(scale, freedom),
             "p_value": f"CHIDIST({psi}/{scale},{freedom})",
-            "check_generated": f"IF(AND({steps.FLOOR}=Generated_floor,{has_moved}),1,0)",
+            "check_generated": f"IF(AND({formulas.FLOOR}=Generated_floor,{has_moved}),1,0)",
         }
-        for step, formula in formulas.items():
+        for step, formula in by_key.items():
             self.stamp(step, formula, keys)
         self.carry("generated", {result.period: result.psi for result in results})
         (counts, expected), (total, expected_total) = both("count"), both("total")
@@ -313,11 +315,11 @@ class _BlockWriter:
         for before, result in zip([None, *results], results, strict=False):
             key = result.period
             so_far = f"{block.at('streak', before.period)}+" if before else ""
-            streak = Formula(f"IF({steps.is_breach(block.at('status', key))},{so_far}1,0)")
+            streak = Formula(f"IF({formulas.is_breach(block.at('status', key))},{so_far}1,0)")
             sheet.put(block.at("streak", key), streak, _STYLES["streak"])
             if before and result.psi_against_previous is not None:
                 # Gnumeric takes LN of each cell only in an array formula.
-                terms = steps.term(
+                terms = formulas.term(
                     str(block.at("share", key)), str(block.at("share", before.period))
                 )
                 sheet.put_array(

@@ -1,0 +1,1 @@
+"""What the counts say: results, the verdict, and both in words."""

@@ -1,0 +1,1 @@
+"""What `import psi_xl` offers."""

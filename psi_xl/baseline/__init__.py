@@ -1,0 +1,1 @@
+"""Which columns are monitored, and their bins."""

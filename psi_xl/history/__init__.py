@@ -1,0 +1,1 @@
+"""Counting periods into the stored history, and updating it."""

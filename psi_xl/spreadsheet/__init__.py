@@ -1,0 +1,1 @@
+"""Cells, styles, charts, calculating and saving. It knows nothing of PSI."""
