@@ -1,5 +1,6 @@
 """The errors that psi-xl raises on purpose. Each message names its cause."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -23,6 +24,13 @@ def did_you_mean(wrong: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(wrong.casefold(), names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
     return f"Choose from: {some_of(names.values())}."
+
+
+def quoted(cell: str) -> str:
+    """A cell for a message. Messages get logged, so what may be personal is only described."""
+    if len(cell) > 24 or len(cell.split()) > 3 or re.search(r"@|\d{5}|\d{3}\D\d{4}", cell):
+        return f"'{cell[:2]}…' ({len(cell):,} characters)"
+    return repr(cell)
 
 
 def some_of(names: Iterable[str], most: int = 24) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -14,15 +15,25 @@ from psi_xl import limits
 from psi_xl.errors import FileError, InputError, did_you_mean
 from psi_xl.kernel.fit import BINS, Rule
 from psi_xl.kernel.numerals import DecimalMark
-from psi_xl.kernel.significance import ALPHA
-from psi_xl.kernel.stability import ACT, FLOOR, MIN_ROWS, WATCH, check_floor, check_thresholds
+from psi_xl.kernel.significance import ALPHA, CHANCE
+from psi_xl.kernel.stability import (
+    ACT,
+    FLOOR,
+    MIN_ROWS,
+    WATCH,
+    check_chance,
+    check_floor,
+    check_thresholds,
+)
 from psi_xl.sources.periods import DateOrder, Grain
-from psi_xl.sources.population import Kind, Reading, name_key
+from psi_xl.sources.population import Kind, Reading, match_column
 from psi_xl.wording import Language
 
 # The tree is missing on purpose: it overstates PSI, so it never feeds a trend or a status.
 FrozenMethod = Literal["quantile", "width"]
 Embedding = Literal["auto", "all", "none"]
+MOST_MIN_ROWS = 1_000_000_000
+_LISTS = ("columns", "exclude", "bad", "good", "sheets", "missing", "special", "names")
 
 
 class VariableSettings(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -38,6 +49,9 @@ class VariableSettings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     watch: float | None = None
     act: float | None = None
     points: list[float] | dict[str, float] | None = None
+
+
+_AS_IN_GENERAL = VariableSettings()
 
 
 class Settings(Struct, forbid_unknown_fields=True):
@@ -67,6 +81,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     floor: float = FLOOR
     min_rows: int = MIN_ROWS
     alpha: float = ALPHA
+    chance: float = CHANCE
     warn: float = 0.05
 
     encoding: str | None = None
@@ -78,16 +93,18 @@ class Settings(Struct, forbid_unknown_fields=True):
     header: int | Literal["none"] | None = None
     names: list[str] = []
     time_zone: str | None = None
+    rename: dict[str, str] = {}
 
     variables: dict[str, VariableSettings] = {}
 
     def __post_init__(self) -> None:
         check_floor(self.floor)
+        check_chance(self.chance)
         for name, share in (("alpha", self.alpha), ("warn", self.warn)):
             if not 0 < share < 1:
                 raise InputError(f"{name} must be between 0 and 1, not {share!r}.")
-        if self.min_rows < 1:
-            raise InputError(f"min_rows must be 1 or more, not {self.min_rows}.")
+        if not 1 <= self.min_rows <= MOST_MIN_ROWS:
+            raise InputError(f"min_rows must be from 1 to {MOST_MIN_ROWS:,}.")
         if isinstance(self.header, int) and self.header < 1:
             raise InputError(f'header must be a row from 1, or "none", not {self.header}.')
         if (self.bad or self.good) and not self.target:
@@ -102,18 +119,26 @@ class Settings(Struct, forbid_unknown_fields=True):
                 raise InputError(f"variable {name!r}: {error}" if name else str(error)) from None
 
     def of(self, variable: str) -> VariableSettings:
-        key = name_key(variable)
-        found = (own for name, own in self.variables.items() if name_key(name) == key)
-        return self.variables.get(variable) or next(found, VariableSettings())
+        if variable in self.variables or not self.variables:
+            return self.variables.get(variable, _AS_IN_GENERAL)
+        name = match_column(variable, list(self.variables))
+        return _AS_IN_GENERAL if name is None else self.variables[name]
 
     def rule(self, variable: str) -> Rule:
         own = self.of(variable)
-        return Rule.of(
+        rule = Rule.of(
             _first(own.edges, own.bins, self.bins),
             own.method or self.method,
             _first(own.special, self.special),
             _first(own.min_share, self.min_share),
         )
+        return replace(rule, stored=True)
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that have another job than to be monitored. Binned counts have none."""
+        given = {"period": self.period, "weight": self.weight, "target": self.target}
+        return {role: column for role, column in given.items() if column and not self.binned}
 
     def thresholds(self, variable: str) -> tuple[float, float]:
         own = self.of(variable)
@@ -128,13 +153,18 @@ class Settings(Struct, forbid_unknown_fields=True):
         """These settings with `changes` checked and laid over them, variable by variable."""
         merged = msgspec.to_builtins(self)
         try:
-            for name, own in dict(changes.get("variables", {})).items():
-                same = (old for old in merged["variables"] if name_key(old) == name_key(name))
-                merged["variables"].setdefault(next(same, name), {}).update(own)
-            for key in changes.keys() - {"variables"}:
-                merged[key] = _as_typed(key, changes[key])
+            own_changes = dict(changes.get("variables") or {})
+            for name, own in own_changes.items():
+                earlier = [old for old in self.variables if old == name or old not in own_changes]
+                merged["variables"].setdefault(match_column(name, earlier) or name, {}).update(own)
+            for old, new in dict(changes.get("rename") or {}).items():
+                merged["rename"][_newest_name(old, new, merged["rename"])] = new
+            for key in changes.keys() - {"variables", "rename"}:
+                # None leaves a setting as it is, unless it can be None itself.
+                if changes[key] is not None or getattr(Settings(), key, None) is None:
+                    merged[key] = _as_typed(key, changes[key])
             return msgspec.convert(merged, Settings)
-        except (msgspec.ValidationError, ValueError, TypeError) as error:
+        except (msgspec.ValidationError, ValueError, TypeError, OverflowError) as error:
             raise InputError((f"{where}: " if where else "") + _in_words(error)) from None
 
 
@@ -142,13 +172,18 @@ def _first(*values: Any) -> Any:
     return next(value for value in values if value is not None)
 
 
+def _newest_name(old: str, new: str, rename: Mapping[str, str]) -> str:
+    """A column that is renamed again goes on from its last name, so that old files still read."""
+    for _ in rename:
+        old = old if rename.get(old, new) == new else rename[old]
+    return old
+
+
 def _as_typed(key: str, value: Any) -> Any:
     """Take one value where a list is due, and numbers where their text is."""
     value = value.tolist() if hasattr(value, "tolist") else value
-    if key not in ("columns", "exclude", "bad", "good", "sheets", "missing", "special", "names"):
+    if key not in _LISTS:
         return int(value) if key == "header" and str(value).isdecimal() else value
-    if value is None:
-        return []
     values = list(value) if isinstance(value, list | tuple | set) else [value]
     return values if key == "special" else list(map(str, values))
 
@@ -178,7 +213,9 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise FileError(f"Cannot read {file}: {error.strerror}.") from None
     except UnicodeError:
         raise InputError(f"{file.name} is not UTF-8. Save it again with that encoding.") from None
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError:
+        raise InputError(f"{file.name} is not a settings file: it is nested too deeply.") from None
+    except ValueError as error:
         is_path = re.search("backslash|hex value|'\\\\'", str(error))
         hint = " Write a Windows path with / or in single quotes." if is_path else ""
         raise InputError(f"{file.name} is not valid TOML: {error}.{hint}") from None

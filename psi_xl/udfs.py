@@ -16,7 +16,7 @@ from psi_xl.kernel import marketing, performance, significance, stability
 from psi_xl.kernel.column import Column
 from psi_xl.kernel.compare import Comparison, compare, freeze
 from psi_xl.kernel.fit import BINS
-from psi_xl.kernel.significance import ALPHA
+from psi_xl.kernel.significance import ALPHA, CHANCE
 from psi_xl.kernel.stability import ACT, FLOOR, MIN_ROWS, WATCH
 
 __all__ = [
@@ -150,9 +150,11 @@ def PSI_STATUS(
     watch: Annotated[float, f"The PSI from which to watch. Default {WATCH}."] = WATCH,
     act: Annotated[float, f"The PSI from which to act. Default {ACT}."] = ACT,
     min_rows: Annotated[float, f"The fewest rows to judge. Default {MIN_ROWS}."] = MIN_ROWS,
+    p_value: Annotated[float | None, "Its p-value. Without one, the thresholds decide."] = None,
+    chance: Annotated[float, f"The greatest p-value of a breach. Default {CHANCE}."] = CHANCE,
 ) -> str:
-    """The word for a PSI: stable, watch, act, or too few rows."""
-    return stability.status(psi_value, rows, watch, act, min_rows)
+    """The word for a PSI: stable, watch, act, inconclusive, or too few rows."""
+    return stability.status(psi_value, rows, watch, act, min_rows, p_value, chance)
 
 
 @cell_function()

@@ -14,6 +14,7 @@ class Words:
 
     def __init__(self, tables: dict[str, dict[str, str]]) -> None:
         self.tables = tables
+        self.headers = tables["figure"] | tables["column"]
 
     def template(self, key: str) -> str:
         table, _, name = key.partition(".")

@@ -146,3 +146,19 @@ def in_gnumeric(path):
     command = [need("ssconvert"), "--recalc", "-T", "Gnumeric_Excel:xlsx2", path, copy]
     subprocess.run(command, check=True, capture_output=True, timeout=600)
     return copy
+
+
+def banner(path):
+    """The colour that the Summary's own rules give its banner, and the banner's words."""
+    book, cells = openpyxl.load_workbook(path), Cells(path)
+    ((sheet, levels),) = book.defined_names["Verdict_levels"].destinations
+    rows = book[sheet][levels.replace("$", "")]
+    worst = max(cells[sheet][cell.row - 1][cell.column - 1] for (cell,) in rows)
+    (fill,) = (
+        rule.dxf.fill.bgColor.rgb[2:]
+        for group in book["Summary"].conditional_formatting
+        for rule in group.rules
+        if "A4" in group.sqref and rule.formula == [f"MAX(Verdict_levels)={worst:.0f}"]
+    )
+    colours = {"C0262D": "red", "FFE59E": "amber", "ECEEF1": "grey", "E1F1E5": "green"}
+    return colours[fill], cells["Summary"][3][0]

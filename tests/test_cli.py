@@ -198,7 +198,7 @@ def server():
 
 def test_breaches_are_sent_and_nothing_is_sent_without_one(run, server):
     url, received = server
-    run(*REPORT, "--json", "-", "--notify", url, "--watch", 8, "--act", 9)
+    run(*REPORT, "--json", "-", "--notify", url, "--exclude", "rate")
     assert received == []
     run(*REPORT, "--json", "-", "--notify", url, "--model", "Cards")
     assert received[0]["title"].startswith("Cards: ")

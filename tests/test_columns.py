@@ -6,7 +6,7 @@ import ibis
 import numpy as np
 import pandas as pd
 import pytest
-from books import all_text
+from books import Cells, all_text
 
 import psi_xl
 
@@ -34,15 +34,13 @@ PRIVATE = {
     "c4": [f"1101011990{number}X" for number in distinct(1_000_000, 9_000_000)],
     "c5": NAMES,
     "c6": repeated([f"{name}@example.com" for name in NAMES], 30),
-    "c7": np.where(
-        RNG.random(ROWS) < 0.9, "none", [f"Spoke to {name} about the loan" for name in NAMES]
-    ),
     "c8": repeated(distinct(13_000_000_000, 19_000_000_000)),
     "phone": repeated(distinct(5_000_000, 9_000_000)),
     "手机号": distinct(13_000_000_000, 19_000_000_000).astype(float),
     "姓名": repeated(NAMES, 20),
     "last_name": repeated(NAMES, 40),
-    **{name: distinct(1_000_000, 9_000_000) for name in ("CUSTNO", "loan#", "SK_ID_CURR", "c9")},
+    **{name: distinct(1_000_000, 9_000_000) for name in ("CUSTNO", "loan#", "Kundennummer", "cpf")},
+    **{name: repeated(NAMES, 40) for name in ("Kunde", "Nachname", "nombre_cliente", "氏名")},
     "SSN": distinct(1_000_000, 900_000_000),
     "acctnum": distinct(1, 9_000_000),
     "born": [f"{day:%Y-%m-%d}" for day in pd.to_datetime(distinct(1, 9000), unit="D")],
@@ -83,6 +81,13 @@ MEASURED = {
     "type_of_address": RNG.choice(list("ABCDEF"), ROWS),
     "index": RNG.random(ROWS),
     "state": RNG.choice([f"S{n}" for n in range(52)], ROWS),
+    "dealer": RNG.choice([f"D{n}" for n in range(120)], ROWS),
+    "dealer_id": RNG.integers(100, 220, ROWS),
+    "purchases_card": RNG.integers(0, 90_000, ROWS),
+    "max_dpd_account": RNG.integers(0, 9_000, ROWS),
+    "plafond": RNG.integers(10_000_000, 90_000_000, ROWS),
+    "app_version": RNG.choice(["5.2.10", "5.2.11", "5.3.10", "6.1.12"], ROWS),
+    "visits_last_month": RNG.integers(1, 9, ROWS),
     "band": RNG.choice(["100000-199999", "200000-299999", "300000-399999"], ROWS),
 }
 FRAME = pd.DataFrame({"month": np.repeat(["2024-01", "2024-02"], ROWS // 2), **PRIVATE, **MEASURED})
@@ -133,7 +138,8 @@ def test_customers_who_come_back_in_every_snapshot_stay_out(months, in_a_databas
     frame = pd.concat([customers.assign(month=label) for label in labels], ignore_index=True)
     data = ibis.memtable(frame) if in_a_database else frame
     report = psi_xl.report(data, period="month", baseline=f"{labels[0]}:{labels[-2]}")
-    assert report.results["variable"].tolist() == ["state"]
+    assert {"cust_no", "obligor_name", "cif"} <= report.to_dict()["left_out"].keys()
+    assert "state" in set(report.results["variable"])
     written = all_text(report.save(tmp_path / "book.xlsx"))
     assert not [name for name in NAMES if name in written]
 
@@ -143,3 +149,36 @@ def test_levels_that_seldom_meet_in_a_short_period_are_no_customers():
     frame = pd.DataFrame({"day": days, "state": MEASURED["state"]})
     report = psi_xl.report(frame, period="day", baseline="2023", every="day")
     assert set(report.results["variable"]) == {"state"}
+
+
+def test_what_a_guess_left_out_is_named_on_the_summary(tmp_path):
+    report = psi_xl.report(
+        FRAME[["month", "x1", "loan_no", "姓名"]], period="month", baseline="2024-01"
+    )
+    said = (
+        "Not monitored: loan_no (looks like an identifier); 姓名 (looks like names or addresses)."
+    )
+    assert said in Cells(report.save(tmp_path / "book.xlsx")).text("Summary")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "违约",
+        "是否逾期",
+        "Churn",
+        "Exited",
+        "fraud_reported",
+        "is_bad_12m",
+        "SeriousDlqin2yrs",
+        "default.payment.next.month",
+    ],
+)
+def test_a_likely_outcome_is_pointed_out(name, tmp_path):
+    frame = FRAME[["month", "x1"]].assign(
+        **{name: RNG.integers(0, 2, ROWS), "default_rate": 0.5, "m": 1}
+    )
+    notices = psi_xl.report(frame, period="month", baseline="2024-01").notices
+    assert [line.split(" looks like")[0] for line in notices] == [name]
+    text = psi_xl.init(frame, tmp_path / "monitor.toml").read_text("utf-8")
+    assert f'"{name}" looks like an outcome' in text

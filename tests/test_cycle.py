@@ -53,7 +53,15 @@ def test_updates_give_the_workbook_of_one_report(options, tmp_path):
     for key in ("results", "performance"):
         assert updated.to_dict()[key] == whole.to_dict()[key]
     stepwise, at_once = Cells(path), Cells(whole.save(tmp_path / "whole.xlsx"))
-    for name in stepwise.sheets.keys() - {"About", "Review", "Record", "说明", "复核"}:
+    for name in stepwise.sheets.keys() - {
+        "About",
+        "Review",
+        "Sign-off",
+        "Record",
+        "说明",
+        "复核",
+        "签核",
+    }:
         assert stepwise[name] == at_once[name]
 
 
@@ -62,8 +70,8 @@ def test_notes_and_sign_offs_survive_sorting_and_libreoffice(may, libreoffice, t
     path = type_note(may, tmp_path / "noted.xlsx", "rate", "2024-04", **typed)
     type_note(path, path, "rate", "2024-05", Action="Reprice", State="Closed")
     cells = Cells(path)
-    top, left = cells.find("Review", "Preparer")
-    edited(path, path, {("Review", (top + 1, left)): "Analyst"})
+    top, left = cells.find("Sign-off", "Preparer")
+    edited(path, path, {("Sign-off", (top + 1, left)): "Analyst"})
     book = openpyxl.load_workbook(path)
     first, count = cells.find("Review", "Cause")[0] + 1, len(cells.table("Review", "Cause"))
     rows = list(book["Review"].iter_rows(first, first + count - 1))
@@ -84,7 +92,7 @@ def test_notes_and_sign_offs_survive_sorting_and_libreoffice(may, libreoffice, t
     assert notes["rate", "2024-05"]["Action"] == "Reprice"
     assert notes["rate", "2024-07"]["Cause"] == ""
     assert cells.beside("Summary", "Open actions") == len(notes) - 1
-    signed = [(row["Period"], row["Preparer"]) for row in cells.table("Review", "Preparer")]
+    signed = [(row["Period"], row["Preparer"]) for row in cells.table("Sign-off", "Preparer")]
     assert signed == [("2024-07", ""), ("2024-06", ""), ("2024-05", "Analyst")]
     rate = next(row for row in cells.table("Summary", "Rank") if row["Variable"] == "rate")
     assert rate["Periods in breach"] == sum(variable == "rate" for variable, _ in notes) >= 4
@@ -101,7 +109,8 @@ def test_a_period_is_replaced_only_by_a_recorded_restatement(may, tmp_path):
     restated = psi_xl.update(noted, corrected, restate=True, watch=0.9, act=0.9)
     cells = Cells(restated.save(tmp_path / "restated.xlsx"))
     assert "2024-05 was restated: it had 300 rows, and now has 250." in cells.text("About")
-    (kept,) = cells.table("Review", "Cause")
+    kept, april, *_ = cells.table("Review", "Cause")
+    assert (april["Period"], april["Status"]) == ("2024-04", "act")
     assert (kept["Cause"], kept["Status"]) == ("Feed fault", "stable")
 
 
@@ -297,7 +306,7 @@ def test_a_record_that_is_altered_or_newer_is_refused(may, run):
     patched(may, "altered.xlsx", "Record", lambda xml: xml.replace('"rows":300', '"rows":301', 1))
     assert "was altered" in run("verify", "altered.xlsx", status=1).stdout
     assert "was altered" in run("update", "altered.xlsx", "june.csv", status=2).stderr
-    patched(may, "newer.xlsx", "Record", lambda xml: xml.replace('"format":1', '"format":99'))
+    patched(may, "newer.xlsx", "Record", lambda xml: xml.replace('"format":2', '"format":99'))
     assert "Upgrade psi-xl" in run("update", "newer.xlsx", "june.csv", status=2).stderr
     FRAME.to_excel("plain.xlsx")
     assert "not a psi-xl monitoring workbook" in run("verify", "plain.xlsx", status=2).stderr
@@ -323,7 +332,7 @@ def test_files_of_format_1_still_open(tmp_path):
     cells = Cells(psi_xl.update(book, later).save(tmp_path / "next.xlsx"))
     assert "cannot be carried" not in cells.text("About")
     assert "Repricing" in [row["Cause"] for row in cells.table("Review", "Cause")]
-    assert cells.table("Review", "Preparer")[1]["Preparer"] == "Model risk"
+    assert cells.table("Sign-off", "Preparer")[1]["Preparer"] == "Model risk"
     assert cells.beside("Settings", "Act threshold") == 0.3
     assert cells.beside("About", "Carried as counts") == "none"
 
@@ -372,15 +381,15 @@ def test_a_period_that_became_a_date_keeps_its_note(every, label, tmp_path):
 
 def test_the_summary_follows_a_new_baseline_that_skips_a_period(tmp_path):
     before = psi_xl.report(months(1, 6), **MONTHLY)
-    data = pd.concat([months(1), months(4), months(6), months(8)[:1]])
+    data = pd.concat([months(1), months(4), months(6), months(7)[:1]])
     updated = psi_xl.update(before, data, rebaseline="2024-01", overlap=0)
     cells = Cells(updated.save(tmp_path / "rebased.xlsx"))
-    top, _ = cells.find("Lookups", "Summary: the chart")
-    charted = cells.table("Lookups", "Variable", top)[0]
+    top, _ = cells.find("Ranking", "The Summary's chart")
+    charted = cells.table("Ranking", "Variable", top)[0]
     right = figures(updated)[charted["Variable"], "2024-06", None]
     assert charted["2024-06"] == pytest.approx(right)
 
-    data = pd.concat([months(1), months(5), months(7)[:1]])
+    data = pd.concat([months(1), months(5), months(6)[:1]])
     updated = psi_xl.update(before, data, rebaseline="2024-01", overlap=0)
     cells = Cells(updated.save(tmp_path / "stray.xlsx"))
     assert cells.beside("Summary", "Breaches in last full period") == len(updated.breaches) > 0

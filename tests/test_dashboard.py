@@ -94,7 +94,7 @@ def test_points_shifts_add_up_to_the_change_in_mean_score(tmp_path):
     assert rows["Sum of the shifts"] == pytest.approx(change)
     assert rows["Change in the mean score"] == pytest.approx(change)
     assert cells.table("Summary", "Rank")[0]["Variable"] == "score"
-    assert cells["Summary"][3][0].startswith("score in 2026-12: ")
+    assert cells["Summary"][6][0].startswith("score in 2026-12: ")
 
 
 def test_the_diagnosis_gives_each_methods_psi_and_finds_where_the_drift_sits(tmp_path):

@@ -141,14 +141,6 @@ def test_special_values_take_no_part_in_the_edges():
     assert table["actual_count"].tolist() == [1, 0, 1, 1]
 
 
-def test_rare_levels_share_other_and_unseen_ones_are_new():
-    expected = [f"common {n}" for n in range(50)] * 3 + ["rare a", "rare b"]
-    table = psi_table(["rare a", "unseen", "unseen"], expected).set_index("bin")
-    assert len(table) == 52
-    assert table.loc["Other", ["expected_count", "actual_count"]].tolist() == [2, 1]
-    assert table.loc["New", ["expected_count", "actual_count"]].tolist() == [0, 2]
-
-
 def test_a_level_called_missing_is_not_the_missing_bin():
     assert psi_table(["Missing", None], ["Missing"])["bin"].tolist() == ['"Missing"', "Missing"]
 

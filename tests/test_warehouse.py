@@ -81,7 +81,7 @@ def test_figures_equal_those_from_a_file(source, case):
     data, table = source
     options = MONTHLY | OPTIONS[case]
     counted, read = psi_xl.report(data, **table, **options), psi_xl.report(FRAME, **options)
-    assert counted.history.track.baseline.variables == read.history.track.baseline.variables
+    assert counted.history.current.baseline.variables == read.history.current.baseline.variables
     assert figures(counted) == pytest.approx(figures(read), abs=1e-9)
     assert counted.results["outside_share"].tolist() == pytest.approx(
         read.results["outside_share"].tolist(), nan_ok=True

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -14,8 +15,7 @@ from data import AWKWARD_LABELS, MONTHLY, awkward, loans
 from programs import need
 
 import psi_xl
-from psi_xl.spreadsheet.grid import Formula
-from psi_xl.workbook import formulas
+from psi_xl.analysis.figures import FIGURES
 
 NEWEST = "2024-05"
 VARIANTS = {
@@ -47,7 +47,7 @@ def assert_kernel_figures(report, cells):
         block = " · ".join(filter(None, [result["variable"], result["segment"]]))
         assert cells.worked(block, "Status", result["period"]) == result["status"]
         assert cells.worked(block, "PSI", result["period"]) == pytest.approx(
-            result["psi"], abs=1e-9
+            "–" if result["psi"] is None else result["psi"], abs=1e-9
         )
 
 
@@ -120,6 +120,7 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
         "own": {own_act: 40},
         "floor": {"Share_floor": 0.001},
         "rows": {"Minimum_rows": 301},
+        "chance": {"Chance": 1e-15},
         "edge": {("Workings", (cells.step("score", "Count", NEWEST)[0], 3)): 1},
     }
     paths = [edited(book, tmp_path / f"{name}.xlsx", change) for name, change in edits.items()]
@@ -132,7 +133,7 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
     assert after["value"].beside("Summary", "Checks") == "FAIL"
 
     assert "Act on " in cells.text("Summary")
-    assert f"Stable in {NEWEST}" in after["thresholds"].text("Summary")
+    assert after["thresholds"].beside("Summary", "Stable variables") == 18
     assert summary_row(after["thresholds"], "rate")["What to do"] == "Keep monitoring"
     assert [summary_row(c, "rate")["Status"] for c in (cells, after["own"])] == ["act", "watch"]
     assert "No verdict on 18 of 18" in after["rows"].text("Summary")
@@ -140,8 +141,12 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
     refloored = psi_xl.report(frame, special=-999, floor=0.001, **MONTHLY)
     assert_kernel_figures(refloored, after["floor"])
     ranked = [row["Variable"] for row in after["floor"].table("Summary", "Rank")]
-    assert ranked == [result.variable for result in refloored.figures.ranked()]
-    assert after["edge"].table("Checks", "Result")[2]["Result"] == "FAIL"
+    assert ranked == [result.variable for result in refloored.analysis.ranked()]
+    assert after["edge"].table("Checks", "Result")[1]["Result"] == "FAIL"
+    assert_kernel_figures(
+        psi_xl.report(frame, special=-999, chance=1e-15, **MONTHLY), after["chance"]
+    )
+    assert after["chance"].beside("Summary", "Inconclusive variables") > 0
 
 
 def test_the_summary_says_why_as_the_json_does(made):
@@ -163,9 +168,9 @@ def test_causes_and_warnings():
     assert (far["cause"], far["warnings"]) == ("outside", ["outside"])
     assert far["outside_share"] == pytest.approx(0.3, abs=0.005)
     small = pd.DataFrame({"x": np.arange(100) / 100})
-    (noisy,) = psi_xl.report(small**1.45, baseline=small).to_dict()["results"]
+    (noisy,) = psi_xl.report(small**1.45, baseline=small, chance=1).to_dict()["results"]
     assert noisy["status"] == "watch"
-    assert noisy["why"].endswith("within sampling noise.")
+    assert noisy["why"].endswith("chance alone could have done this.")
 
 
 def test_explore_follows_its_drop_downs(made, libreoffice, tmp_path):
@@ -175,7 +180,7 @@ def test_explore_follows_its_drop_downs(made, libreoffice, tmp_path):
         ("rate", "2024-04", None),
         ("many", "2024-03", "Web"),
         ("=1+1", NEWEST, "web"),
-        ("income", NEWEST, "post"),
+        ("income", "2024-04", "Web"),
     ]
     paths = []
     for number, (variable, period, segment) in enumerate(choices):
@@ -208,8 +213,8 @@ def test_counts_are_native_and_user_text_stays_text(book):
 
 def test_values_cannot_be_joined_into_rows(made):
     cells = Cells(made["segments"][1])
-    top, _ = cells.find("Values", f"{NEWEST} · web")
-    rows = sum((awkward()[-300:]["channel"] == "web").tolist())
+    top, _ = cells.find("Values", NEWEST)
+    rows = 300
     for name in ("score", "rate", "income", "home"):
         left = cells.find("Values", name)[1]
         column = [row[left - 1] for row in cells["Values"][top : top + rows] if row[left - 1] != ""]
@@ -254,7 +259,8 @@ def test_colour_scales_are_anchored_to_the_thresholds(book):
 
 
 def test_a_workbook_whose_formulas_disagree_is_not_written(monkeypatch, tmp_path):
-    monkeypatch.setattr(formulas, "term", lambda a, e: Formula(f"({a}-{e})*LOG10({a}/{e})"))
+    wrong = replace(FIGURES["psi"], formula=FIGURES["psi"].formula.replace("LN(", "LOG10("))
+    monkeypatch.setitem(FIGURES, "psi", wrong)
     with pytest.raises(psi_xl.PsiXlError, match="a formula is wrong"):
         psi_xl.report(loans(), **MONTHLY).save(tmp_path / "wrong.xlsx")
     assert list(tmp_path.iterdir()) == []

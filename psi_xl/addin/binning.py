@@ -8,8 +8,8 @@ from psi_xl.kernel.column import Column, Floats, Levels, as_column, clean_text
 from psi_xl.kernel.edges import typeable
 from psi_xl.kernel.fit import BINS, Rule
 
-# How far under a value its lower edge lies, relative to its size.
-_HAIR = 1e-9
+# How many slacks under a value its lower edge lies, so as not to count as that value.
+_CLEARANCE = 2
 _MOST_SHARES = 50
 
 
@@ -56,5 +56,5 @@ def edges_of(bins: Bins) -> list[float]:
     """Edges that count as `bins` do. A value with a bin of its own gets an edge on each side."""
     if bins.kind == "text" or bins.is_blank:
         raise InputError("expected holds no numbers, so it has no edges.")
-    under = [typeable(value - _HAIR * (abs(value) or 1)) for value in bins.values]
+    under = [typeable(value - _CLEARANCE * bins.tolerance.at(value)) for value in bins.values]
     return sorted({*bins.edges, *under, *(typeable(value, keep=value) for value in bins.values)})

@@ -97,13 +97,13 @@ def _with_ribbon(path: Path) -> bytes:
 
 def is_current(path: Path) -> bool:
     """Whether the add-in at `path` holds the code that this Python would build now."""
-    wanted = sources(sys.executable)
+    specs = sources(sys.executable)
     try:
         with ExcelFile(path) as book:
             found = book.vba_modules()
     except Exception as error:
         raise FileError(f"{path} cannot be read as an add-in: {error}") from None
-    return all(source.strip() in found.get(name, "") for name, source in wanted.items())
+    return all(source.strip() in found.get(name, "") for name, source in specs.items())
 
 
 def installed_path() -> Path:

@@ -8,13 +8,16 @@ from psi_xl.addin.ranges import Block
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.compare import compare
-from psi_xl.kernel.fit import MOST_LEVELS, Rule
+from psi_xl.kernel.fit import Rule
+from psi_xl.kernel.levels import MOST_LEVELS
 from psi_xl.settings import Settings
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
+from psi_xl.spreadsheet.cells import Formula, Ref
+from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.wording import Words, words_for
 from psi_xl.workbook import formulas
-from psi_xl.workbook.sheets.settings import write_inputs, write_statuses
+from psi_xl.workbook.sheets.settings import JUDGED, write_inputs, write_statuses
+from psi_xl.workbook.step_table import StepTable, step_table
 
 # No real sheet can have this name, so no reference to the data is taken for a local one.
 _OWN_NAME = "[steps]"
@@ -34,7 +37,7 @@ class Selection:
     def place_of(self, data: Data) -> str:
         if self.block.width > 1:
             raise InputError(f"{data.name} must be one column or one row.")
-        corner = Ref("'" + self.sheet.replace("'", "''") + "'", self.top, self.left)
+        corner = Ref(self.sheet, self.top, self.left)
         part = corner.column if self.is_row else corner.row
         return f"{part(data.skipped, len(data.cells)):$}"
 
@@ -52,15 +55,16 @@ def step_sheet(actual: Selection, expected: Selection) -> Sheet:
         "Population stability",
         f"Actual is {places['actual']} and expected is {places['expected']}. The bins are frozen.",
     )
-    answer = sheet.take(2)
+    answer = sheet.take(3)
     sheet.take()
-    table, total = formulas.step_table(sheet, words, len(bins))
+    steps = step_table(sheet, words, len(bins))
+    table = steps.bins
     for number, (row, label) in enumerate(zip(table, bins.labels(brief=True), strict=True), 1):
         row.set(place=number, bin=label)
     own = _own_inputs(sheet, table, bins, sides)
     for side, cells in places.items():
         _count(table, f"{side}_count", cells, own, is_numeric=bins.kind == "interval")
-    _answer(sheet, answer, total, places)
+    _answer(sheet, answer, steps, places)
     _settings(sheet, words)
     return sheet
 
@@ -79,13 +83,23 @@ def _own_inputs(sheet: Sheet, table: Table, bins: Bins, sides: list[Data]) -> Re
     sheet.put(header, "Upper edge" if bins.edges else "Level", theme.NUMBER.header)
     sheet.widen(header.left, 16)
     cells = header.moved(down=1).row(0, len(values))
-    return sheet.fill(cells, values, theme.NUMBER.input)
+    sheet.fill(cells, values, theme.NUMBER.input)
+    if not bins.edges:
+        return cells
+    # A value that differs from an edge only in its last digits counts as on it.
+    sheet.put(header.moved(right=1), "Counted up to", theme.NUMBER.header)
+    sheet.widen(header.left + 1, 16)
+    slacks = zip(cells.cells(), bins.edges, bins.limits, strict=True)
+    limits = [Formula(f"{cell}+{limit - edge:.6E}") for cell, edge, limit in slacks]
+    return sheet.fill(cells.moved(right=1), limits, theme.NUMBER)
 
 
 def _spellings(bins: Bins, sides: list[Data]) -> list[Any]:
     """Each level as the cells hold it, since a formula knows no other spelling of it."""
-    if bins.rare or bins.is_blank:
-        raise InputError(f"expected must hold numbers, or 1 to {MOST_LEVELS} different texts.")
+    if bins.shared_bins or bins.is_blank or not (bins.levels or bins.values):
+        raise InputError(
+            f"expected must hold numbers, or 1 to {MOST_LEVELS} texts with few rare ones."
+        )
     found: dict[int, Any] = {}
     for data in sides:
         places = bins.index(bins.conform(data.column)).tolist()
@@ -118,12 +132,21 @@ def _count(table: Table, key: str, cells: str, own: Ref, *, is_numeric: bool) ->
     counted.row(-1)[key] = Formula(f"ROWS({cells})*COLUMNS({cells})-SUM({known})-{missing[key]}")
 
 
-def _answer(sheet: Sheet, lines: Ref, total: Table, places: dict[str, str]) -> None:
+def _answer(sheet: Sheet, lines: Ref, steps: StepTable, places: dict[str, str]) -> None:
+    total = steps.total
     psi, totals = total["term"], {side: total[f"{side}_count"] for side in places}
     all_counted = ",".join(f"{totals[s]}=ROWS({p})*COLUMNS({p})" for s, p in places.items())
-    word = formulas.status(psi, ",".join(map(str, totals.values())), "Watch_from", "Act_from")
-    sheet.fill(lines.moved(right=1), ["PSI", "Status"], theme.VERDICT)
-    figure, verdict = lines.moved(right=2).cells()
+    sheet.fill(lines.moved(right=1), ["PSI", "Status", "p-value"], theme.VERDICT)
+    figure, verdict, p_value = lines.moved(right=2).cells()
+    sheet.put(
+        p_value,
+        formulas.figure("p_value", steps.cells),
+        theme.VERDICT._replace(format=theme.STEP.format),
+    )
+    cells = {"rows": totals["actual"], "expected_rows": totals["expected"], "p_value": p_value}
+    word = formulas.figure(
+        "status", {"psi": psi, "watch": "Watch_from", "act": "Act_from", **cells}
+    )
     sheet.put(figure, psi, theme.VERDICT._replace(format=theme.STEP.format))
     checked = f'IF(AND({all_counted}),{word},"Some cells are not counted")'
     sheet.put(verdict, Formula(checked), theme.VERDICT)
@@ -131,5 +154,5 @@ def _answer(sheet: Sheet, lines: Ref, total: Table, places: dict[str, str]) -> N
 
 def _settings(sheet: Sheet, words: Words) -> None:
     sheet.heading(words("settings.title"))
-    write_inputs(sheet, words, Settings(), ("watch", "act", "floor", "min_rows"))
-    write_statuses(sheet, words, ("stable", "watch", "act", "too few rows"))
+    write_inputs(sheet, words, Settings(), ("watch", "act", "floor", "min_rows", "chance"))
+    write_statuses(sheet, words, JUDGED)

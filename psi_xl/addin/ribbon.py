@@ -14,7 +14,8 @@ from psi_xl.errors import FileError
 from psi_xl.settings import Settings
 from psi_xl.sources.periods import PeriodRange
 from psi_xl.sources.population import no_progress
-from psi_xl.spreadsheet.grid import Formula, Sheet
+from psi_xl.spreadsheet.cells import Formula
+from psi_xl.spreadsheet.sheet import Sheet
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,20 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from psi_xl import limits
 from psi_xl.addin.declaration import Failure, Rows
 from psi_xl.addin.ranges import Cells
 from psi_xl.baseline.guessing import reason_to_leave_out
 from psi_xl.errors import InputError
-from psi_xl.kernel.column import Column, Levels, settle_kind
+from psi_xl.kernel.column import Column, settle_kind
 from psi_xl.kernel.compare import Comparison, compare
-from psi_xl.kernel.fit import Rule
-from psi_xl.kernel.sample import Sample
-from psi_xl.kernel.significance import critical_value
+from psi_xl.kernel.fit import Rule, profile_of
+from psi_xl.kernel.significance import critical_value, degrees_of_freedom, p_value_of_counts
 from psi_xl.kernel.stability import Steps, check_floor, status
-from psi_xl.sources.population import NumberProfile, Profile, TextProfile, match_column
+from psi_xl.sources.population import Profile, match_column
 from psi_xl.wording import words_for
 
 VERDICT_HEADERS = ["PSI", "Status", "Critical value"]
@@ -49,8 +46,9 @@ def step_rows(comparison: Comparison) -> Rows:
 
 def verdict(steps: Steps) -> list[Any]:
     sizes = float(steps.actual.sum()), float(steps.expected.sum())
-    critical = critical_value(*sizes, max(steps.bins_in_use, 2))
-    return [steps.psi, status(steps.psi, min(sizes)), critical]
+    critical = critical_value(*sizes, int(degrees_of_freedom(steps.actual, steps.expected)) + 1)
+    p_value = float(p_value_of_counts(steps.actual, steps.expected))
+    return [steps.psi, status(steps.psi, min(sizes), p_value=p_value), critical]
 
 
 def refuse_tree(rule: Rule) -> None:
@@ -98,7 +96,4 @@ def _profile(baseline: Column) -> Profile:
         baseline = settle_kind(baseline)
     except InputError as error:
         raise InputError(f"expected {error}.") from None
-    if isinstance(baseline, Levels):
-        return TextProfile(baseline.tally(), {})
-    sample = Sample.of(baseline)
-    return NumberProfile(sample, len(sample.values), len(np.unique(sample.values)))
+    return profile_of(baseline, Rule())

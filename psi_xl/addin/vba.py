@@ -58,7 +58,7 @@ def _literal(text: str) -> str:
 
 def _built(text: str) -> str:
     pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
-    return "\n".join(f"    built = built & {_literal(piece)}" for piece in pieces)
+    return "\n".join(f"    built = built & {_literal(batch)}" for batch in pieces)
 
 
 def _wrapper(function: CellFunction) -> str:

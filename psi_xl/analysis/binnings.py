@@ -18,9 +18,9 @@ def diagnose(history: History, variable: Variable) -> dict[str, Comparison]:
 
     The tree may cut only at the grid's edges, so that it needs counts alone.
     """
-    track, grid = history.track, variable.grid
+    series, grid = history.current, variable.grid
     tallies = [
-        p.whole.tallies.get(variable.name) for p in (track.periods[-1], track.baseline.sample)
+        p.whole.tallies.get(variable.name) for p in (series.periods[-1], series.baseline.sample)
     ]
     fine = [np.array(tally.fine, np.float64) for tally in tallies if tally and tally.fine]
     if grid is None or len(fine) < 2:

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 
-from psi_xl.analysis.results import Result
-from psi_xl.analysis.sentences import Explainer
+from psi_xl.analysis.sentences import Sentences
+from psi_xl.analysis.verdict import Alert, RowsAlert
 from psi_xl.errors import InputError
 from psi_xl.history.stored import History
 
-_MOST_LINES = 30
+# WeCom takes 2,048 bytes with the title, and the other services take more.
+_MOST_BYTES = 2_000
 
 
 class Notifier:
@@ -28,7 +29,7 @@ class Notifier:
             if not len(target):
                 raise InputError(f"--notify URL {number} is not one that Apprise knows.")
 
-    def send(self, history: History, alerts: Sequence[Result]) -> list[str]:
+    def send(self, history: History, alerts: Sequence[Alert]) -> list[str]:
         """Sends nothing if there is no alert. Returns a sentence for each notice that failed."""
         if not alerts:
             return []
@@ -40,24 +41,35 @@ class Notifier:
         ]
 
 
-def _message(history: History, alerts: Sequence[Result]) -> tuple[str, str]:
-    explainer = Explainer(history)
-    words = explainer.words
-    lines = [
-        words(
-            "alert.line" if result.is_breach else "alert.unjudged",
-            status=words(f"status.{result.status}"),
-            variable=history.label(result.variable),
-            segment="" if result.segment is None else f" ({explainer.segment(result.segment)})",
-            period=result.period,
-            psi=result.psi,
-            rows=result.rows,
-            why=explainer.why(result),
-        )
-        for result in alerts[:_MOST_LINES]
-    ]
-    if len(alerts) > _MOST_LINES:
-        lines.append(words("alert.more", count=len(alerts) - _MOST_LINES))
+def _message(history: History, alerts: Sequence[Alert]) -> tuple[str, str]:
+    sentences = Sentences(history)
+    words = sentences.words
     model = history.settings.model or words("word.report")
-    title = words("alert.title", model=model, count=len(alerts), period=history.track.labels[-1])
+    title = words("alert.title", model=model, count=len(alerts), period=history.current.labels[-1])
+    room = _MOST_BYTES - len((title + words("alert.more", count=len(alerts))).encode())
+    lines: list[str] = []
+    for alert in alerts:
+        line = _line(history, sentences, alert)
+        room -= len(line.encode()) + 1
+        if room < 0:
+            lines.append(words("alert.more", count=len(alerts) - len(lines)))
+            break
+        lines.append(line)
     return title, "\n".join(lines)
+
+
+def _line(history: History, sentences: Sentences, alert: Alert) -> str:
+    if isinstance(alert, RowsAlert):
+        return sentences.rows_alert(alert)
+    is_judged = alert.status not in ("no data", "too few rows")
+    line = sentences.words(
+        "alert.line" if is_judged else "alert.unjudged",
+        status=sentences.words(f"status.{alert.status}"),
+        variable=history.label(alert.variable),
+        segment="" if alert.segment is None else f" ({sentences.segment(alert.segment)})",
+        period=alert.period,
+        psi=alert.psi,
+        rows=alert.rows or 0,
+        why=sentences.why(alert),
+    )
+    return " ".join([line.strip(), *map(sentences.warning, alert.faults)])

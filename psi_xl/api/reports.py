@@ -1,6 +1,5 @@
 """The monthly cycle in Python: `report`, `update` and `load`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,16 +8,19 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from psi_xl import __version__
-from psi_xl.analysis.results import Figures, Result
-from psi_xl.analysis.review import Review
-from psi_xl.analysis.sentences import Explainer
+from psi_xl.analysis.performance import measured_samples
+from psi_xl.analysis.results import Result, Results
+from psi_xl.analysis.review import Review, recorded_breaches
+from psi_xl.analysis.sentences import Sentences
+from psi_xl.analysis.verdict import Alert, alerts_of
+from psi_xl.baseline.points import check_points, with_points_by_name
 from psi_xl.errors import InputError
 from psi_xl.files import StrPath, check_target, write_whole
 from psi_xl.history import updating
 from psi_xl.history.embedding import Values
 from psi_xl.history.saved_baseline import baseline_json, parse_baseline
-from psi_xl.history.setting_changes import events_of, refuse_new_bins
-from psi_xl.history.stored import History, Performance, SavedBaseline
+from psi_xl.history.setting_changes import check_renames, events_of, refuse_new_bins
+from psi_xl.history.stored import History, SavedBaseline
 from psi_xl.settings import Settings, read_config
 from psi_xl.sources.periods import PeriodRange, moment_of, period_in_name
 from psi_xl.sources.population import Event, Progress, Reading, no_progress
@@ -35,88 +37,72 @@ class Report:
     history: History
     values: Values
     review: Review
-    # The workbook that this came from, and what of it is not in here yet.
+    # The workbook that was loaded, which must not be written over.
     origin: Path | None = None
+    # Edits found in the loaded workbook, to be logged by the next run or save.
     pending: list[Event] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        track = self.history.track
+        series = self.history.current
         return (
-            f"<Report of {len(track.baseline.variables)} variables and {len(track.periods)} "
-            f"periods to {track.labels[-1]}, against {track.baseline.sample.label}>"
+            f"<Report of {len(series.baseline.variables)} variables and {len(series.periods)} "
+            f"periods to {series.labels[-1]}, against {series.baseline.sample.label}>"
         )
 
     @cached_property
-    def figures(self) -> Figures:
-        return Figures(self.history)
+    def analysis(self) -> Results:
+        return Results(self.history)
 
     @property
     def results(self) -> "pd.DataFrame":
         """The whole history, with a row for each variable, period and segment."""
         import pandas as pd
 
-        return pd.DataFrame(self._records(self.figures.in_force()))
+        return pd.DataFrame(Sentences(self.history).records(self.analysis.in_force()))
 
     @cached_property
-    def alerts(self) -> list[Result]:
-        """The last run's breaches, and the variables that it could not judge, worst first.
+    def alerts(self) -> list[Alert]:
+        """The last run's breaches, faults in the data and unjudged variables, worst first.
 
         That is in the periods that an update added, or else in those of the Summary's verdict.
         """
-        history = self.history
-        periods = history.in_view if len(history.runs) == 1 else history.runs[-1].periods
-        found = [r for r in self.figures.in_force() if r.level and r.period in periods]
-        return sorted(found, key=lambda result: (result.level != "act", -(result.psi or 0)))
+        return alerts_of(self.analysis)
 
     @property
     def breaches(self) -> list[Result]:
         """The `alerts` whose status is `watch` or `act`."""
-        return [result for result in self.alerts if result.is_breach]
+        return [alert for alert in self.alerts if isinstance(alert, Result) and alert.is_breach]
 
     @property
     def notices(self) -> list[str]:
         """What the last run left out or changed, in sentences."""
-        words, run = words_for("en"), self.history.runs[-1]
-        used = ("baseline", "compared")
+        words, run = words_for("en"), self.history.data_runs[-1]
+        english, used = Sentences(self.history, words), ("baseline", "compared")
+        partial = (a for a in self.alerts if not isinstance(a, Result) and a.status == "partial")
         return [
             *(f"{words(f'rows.{use}')}: {n:,}" for use, n in run.rows.items() if use not in used),
-            *(words(f"event.{event.kind}", **event.blanks) for event in run.events),
+            *map(english.rows_alert, partial),
+            *(words(f"event.{event.kind}", **event.blanks) for event in run.events + self.pending),
         ]
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` writes."""
-        history, track = self.history, self.history.track
-        performance = []
-        for key, sample in track.samples.items() if history.settings.target else ():
-            found = sample.performance or Performance()
-            auc = None if found.auc is None else track.oriented(found.auc)
-            performance.append(
-                {
-                    "period": key or "baseline",
-                    "known_rows": found.known_rows,
-                    "bad_rate": found.bad / found.known if found.known else None,
-                    "ks": found.ks,
-                    "auc": auc,
-                    "gini": None if auc is None else 2 * auc - 1,
-                }
-            )
+        history, sentences = self.history, Sentences(self.history)
+        series, run = history.current, history.data_runs[-1]
         return {
             "version": __version__,
             "model": history.settings.model,
-            "baseline": track.baseline.sample.label,
-            "baseline_rows": track.baseline.sample.whole.size.rows,
-            "period": track.labels[-1],
-            "results": self._records(self.figures.in_force()),
-            "overlap": self._records(self.figures.superseded()),
-            "performance": performance,
+            "baseline": series.baseline.sample.label,
+            "baseline_rows": series.baseline.sample.whole.size.rows,
+            "period": series.labels[-1],
+            "results": sentences.records(self.analysis.in_force()),
+            "overlap": sentences.records(self.analysis.superseded()),
+            "performance": [sample.record() for sample in measured_samples(history)],
             "left_out": history.left_out,
-            "inputs": msgspec.to_builtins(history.runs[-1].inputs),
-            "rows": history.runs[-1].rows,
+            "inputs": msgspec.to_builtins(run.inputs),
+            "rows": run.rows,
             "notices": self.notices,
         }
-
-    def _records(self, results: Sequence[Result]) -> list[dict[str, Any]]:
-        return Explainer(self.history).records(results)
 
     def save(self, path: StrPath, *, force: bool = False) -> Path:
         """Write the workbook, whole or not at all. `force` replaces a file that is there."""
@@ -124,15 +110,15 @@ class Report:
 
         target = Path(path)
         check_workbook_name(target)
-        if (
-            self.origin
-            and self.origin.exists()
-            and target.exists()
-            and target.samefile(self.origin)
-        ):
+        origin = self.origin
+        if origin and origin.exists() and target.exists() and target.samefile(origin):
             raise InputError(f"{target} is the workbook that was read. Save under another name.")
         check_target(target, force=force)
-        write_whole(target, build_workbook(self.figures, self.values, self.review), force=force)
+        results = self.analysis
+        if self.pending:
+            runs = [*self.history.runs, updating.new_run(self.pending)]
+            results = Results(msgspec.structs.replace(self.history, runs=runs))
+        write_whole(target, build_workbook(results, self.values, self.review), force=force)
         return target
 
     def save_baseline(self, path: StrPath, *, force: bool = False) -> Path:
@@ -155,7 +141,9 @@ def _options(config: StrPath | None, options: dict[str, Any]) -> tuple[Any, list
 def _settled(settings: Settings, changes: list[dict[str, Any]]) -> Settings:
     merged = {key: value for change in changes for key, value in change.items()}
     for change in changes:
-        settings = settings.changed(merged | {"variables": change.get("variables", {})})
+        settings = settings.changed(
+            merged | {key: change.get(key) for key in ("variables", "rename")}
+        )
     return settings
 
 
@@ -183,17 +171,24 @@ def report(
         report(loans, period="issue_d", baseline="2010-01:2010-12").save("2011-12.xlsx")
     """
     named, changes = _options(config, options)
-    given = parse_baseline(named if baseline is None else baseline)
+    given, start = parse_baseline(named if baseline is None else baseline), Settings()
     if isinstance(given, SavedBaseline):
-        settings = _settled(_for_new_data(given.settings), changes)
+        start = _for_new_data(given.settings)
+        settings = _settled(start, changes)
         refuse_new_bins(given.settings, settings)
         given = given.baseline
     else:
-        settings = _settled(Settings(), changes)
+        settings = _settled(start, changes)
         grain = given.grain if isinstance(given, PeriodRange) else "month"
         settings.every = settings.every or grain
     history, values = updating.start(data, given, settings, _reading(settings, periods, progress))
-    return Report(history, values, Review().awaiting(history.track.labels[-1]))
+    check_points(history.current.baseline.variables, settings, start)
+    return _recorded(Report(history, values, Review().awaiting(history.current.labels[-1])))
+
+
+def _recorded(found: Report, *, restated: bool = False) -> Report:
+    found.history.breaches = recorded_breaches(found.analysis, restated)
+    return found
 
 
 def _for_new_data(settings: Settings) -> Settings:
@@ -209,11 +204,8 @@ def load(path: StrPath) -> Report:
     from psi_xl.workbook.loading import load_workbook
 
     origin = Path(path).resolve() if Path(path).exists() else Path(path)
-    carried = load_workbook(origin)
-    pending = events_of(carried.history.settings, carried.settings)
-    pending += carried.not_carried
-    history = msgspec.structs.replace(carried.history, settings=carried.settings)
-    return Report(history, carried.values, carried.review, origin, pending)
+    loaded = load_workbook(origin)
+    return Report(loaded.history, loaded.values, loaded.review, origin, loaded.events)
 
 
 def update(
@@ -221,6 +213,7 @@ def update(
     data: Any,
     *,
     restate: bool = False,
+    discard: bool = False,
     rebaseline: Any = None,
     overlap: int = updating.OVERLAP,
     periods: str | None = None,
@@ -230,8 +223,9 @@ def update(
 ) -> Report:
     """`last` with the periods of `data` added, on its frozen bins and saved settings.
 
-    `restate` lets `data` replace periods that are there. `rebaseline` names a new baseline, as
-    `baseline` does for `report`; the old one runs beside it for `overlap` periods.
+    `restate` lets `data` replace periods that are there, and `discard` lets it do so with far
+    fewer rows, variables or outcomes. `rebaseline` names a new baseline, as `baseline` does for
+    `report`; the old one runs beside it for `overlap` periods.
 
         update("2011-12.xlsx", january).save("2012-01.xlsx")
     """
@@ -239,6 +233,8 @@ def update(
     saved = before.history.settings
     given = parse_baseline(rebaseline)
     start = _for_new_data(given.settings if isinstance(given, SavedBaseline) else saved)
+    if given is not None and not isinstance(given, SavedBaseline):
+        start = with_points_by_name(start, before.history.current.baseline.variables)
     settings = _settled(start, _options(config, options)[1])
     if given is None or isinstance(given, SavedBaseline):
         refuse_new_bins(start, settings)
@@ -247,16 +243,20 @@ def update(
             raise InputError(f"{key} cannot change in an update. Start a new report to change it.")
     if overlap < 0:
         raise InputError(f"overlap must be 0 or more, not {overlap}.")
+    if discard and not restate:
+        raise InputError("discard needs restate: only a restatement can discard anything.")
+    check_renames(before.history, settings)
+    new_baseline = given.baseline if isinstance(given, SavedBaseline) else given
     history, values = updating.extend(
         before.history,
         before.values,
         data,
         settings,
         replace(_reading(settings, periods, progress), period_may_be_in_name=True),
-        restate=restate,
-        rebaseline=given.baseline if isinstance(given, SavedBaseline) else given,
-        overlap=overlap,
+        updating.Changes(restate, discard, new_baseline, overlap),
     )
-    history.runs[-1].events += [*before.pending, *events_of(saved, settings)]
-    review = before.review.awaiting(history.track.labels[-1])
-    return replace(before, history=history, values=values, review=review, pending=[])
+    check_points(history.current.baseline.variables, settings, start)
+    logged = saved if isinstance(given, SavedBaseline) else start
+    history.runs[-1].events += [*before.pending, *events_of(logged, settings)]
+    review = before.review.awaiting(history.current.labels[-1])
+    return _recorded(Report(history, values, review, before.origin), restated=restate)

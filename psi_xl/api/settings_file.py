@@ -7,17 +7,19 @@ from typing import Any
 
 import msgspec
 
-from psi_xl.baseline.fitting import Choice
+from psi_xl.baseline.column_names import hints_of
+from psi_xl.baseline.columns import ColumnChoice
 from psi_xl.baseline.guessing import reason_to_leave_out
 from psi_xl.baseline.variable import Variable
 from psi_xl.files import TEMPLATES
-from psi_xl.history.dataset import Source
+from psi_xl.history.dataset import Dataset
 from psi_xl.history.stored import History
+from psi_xl.kernel.levels import TextProfile
 from psi_xl.kernel.numerals import number_text
 from psi_xl.settings import Settings
 from psi_xl.sources.opening import open_population
 from psi_xl.sources.periods import moment_of
-from psi_xl.sources.population import Profile, Progress, TextProfile, name_key
+from psi_xl.sources.population import Profile, Progress, name_key
 from psi_xl.wording import words_for
 
 _BASELINE_PERIODS = 12
@@ -29,8 +31,8 @@ def guess_period(data: Any, settings: Settings, progress: Progress) -> str | Non
     population = open_population(data, settings.reading(progress=progress), settings.binned)
     if settings.binned:
         return "period"
-    wanted = Choice(settings, population, population).wanted
-    profiles = Source.survey(population, lambda _: "baseline", wanted).census.profiles
+    specs = ColumnChoice(settings, population, population).specs
+    profiles = Dataset.survey(population, lambda _: "baseline", specs).census.profiles
     dates = [name for name, found in profiles.items() if _is_period(name, found)]
     return min(
         dates, key=lambda name: not any(w in name_key(name) for w in _PERIOD_WORDS), default=None
@@ -49,7 +51,7 @@ def _is_period(name: str, profile: Profile) -> bool:
 def guess_baseline(data: Any, settings: Settings, progress: Progress) -> str | None:
     """The first half of the periods, up to a year of them; or the first sample."""
     population = open_population(data, settings.reading(progress=progress), settings.binned)
-    periods = Source.survey(population, lambda _: "compared").periods("compared")
+    periods = Dataset.survey(population, lambda _: "compared").periods("compared")
     if len(periods) < 2:
         return None
     count = min(len(periods) // 2, _BASELINE_PERIODS) if moment_of(periods[0]) else 1
@@ -57,17 +59,22 @@ def guess_baseline(data: Any, settings: Settings, progress: Progress) -> str | N
 
 
 def starter_settings(history: History, baseline: str | None) -> str:
-    settings, variables = history.settings, history.track.baseline.variables
+    settings, variables = history.settings, history.current.baseline.variables
     entries = {**msgspec.to_builtins(settings), "baseline": baseline}
     entries["columns"] = [variable.name for variable in variables]
     left_out = (
         f"#   {_toml(name)}: {words_for('en')(f'left_out.{reason}')}"
         for name, reason in history.left_out.items()
     )
+    names = (variable.name for variable in variables if not settings.target)
+    outcomes = ", ".join(_toml(name) for name in names if "outcome" in hints_of(name))
     template = Template((TEMPLATES / "monitor.toml").read_text(encoding="utf-8"))
     return template.substitute(
         {key: _entry(key, value) for key, value in entries.items()},
         left_out="\n".join(left_out) or "#   none",
+        outcome=f"\n# CHECK THIS: {outcomes} looks like an outcome. Name it as the target."
+        if outcomes
+        else "",
         variables="\n".join(_variable(variable, settings) for variable in variables),
     )
 

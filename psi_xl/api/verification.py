@@ -13,14 +13,14 @@ from psi_xl.wording import words_for
 from psi_xl.workbook.audit import audit
 from psi_xl.workbook.loading import typed_settings
 from psi_xl.workbook.record import AlteredRecord
-from psi_xl.workbook.stored import Finding, StoredBook
+from psi_xl.workbook.stored import Difference, StoredBook
 
 
 @dataclass(frozen=True)
 class Verification:
     """True if nothing differs. `notes` say what was counted again, and what settings changed."""
 
-    findings: list[Finding]
+    findings: list[Difference]
     notes: list[str]
 
     def __bool__(self) -> bool:
@@ -37,15 +37,15 @@ def verify(
     try:
         book = StoredBook(Path(path))
     except AlteredRecord as error:
-        return Verification([Finding(Path(path).name, str(error))], [])
+        return Verification([Difference(Path(path).name, str(error))], [])
     findings, history = audit(book), book.history
     events = [] if findings else events_of(history.settings, typed_settings(book))
     notes = [words_for("en")(f"event.{event.kind}", **event.blanks) for event in events]
     if data is not None:
         history.settings = history.settings.changed(options)
         found = recount(history, data, progress)
-        findings += [Finding(*difference) for difference in dict.fromkeys(found.differences)]
+        findings += [Difference(*difference) for difference in dict.fromkeys(found.differences)]
         notes.append(f"Counted again from the data: {some_of(dict.fromkeys(found.samples))}.")
-        if others := [label for label in history.track.labels if label not in found.samples]:
+        if others := [label for label in history.periods if label not in found.samples]:
             notes.append(f"Not in the data, so not counted again: {some_of(others)}.")
     return Verification(findings, notes)

@@ -1,131 +1,118 @@
-"""Choosing the variables and fitting their bins on the baseline."""
+"""Fitting each chosen column's bins on the baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from psi_xl import limits
-from psi_xl.baseline.column_names import hints_of, is_named_as_key
+from psi_xl.baseline.column_names import is_named_as_key
+from psi_xl.baseline.columns import ColumnChoice
 from psi_xl.baseline.guessing import reason_to_leave_out
 from psi_xl.baseline.variable import Grid, Variable
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import WordAmongNumbers, spells_numbers
-from psi_xl.kernel.edges import quantile_edges, typeable
-from psi_xl.kernel.fit import Rule, fit_levels, fit_numbers
-from psi_xl.settings import Settings
-from psi_xl.sources.population import (
-    FINE_BINS,
-    NumberProfile,
-    Population,
-    Profile,
-    TextProfile,
-    Unfit,
-    Wanted,
-    find_column,
-    match_column,
-    stray_word,
-)
+from psi_xl.kernel.edges import quantile_edges, width_edges
+from psi_xl.kernel.fit import NumberProfile, Rule, fit
+from psi_xl.kernel.levels import TextProfile
+from psi_xl.kernel.sample import Sample
+from psi_xl.kernel.stability import MIN_ROWS
+from psi_xl.settings import Settings, VariableSettings
+from psi_xl.sources.population import FINE_BINS, Census, Unfit, stray_word
 
 _FINE_BIN_ROWS = 20
 
 
-class Choice:
-    """The columns to monitor. Those that the user named are monitored whatever they look like."""
+def fit_variables(
+    choice: ColumnChoice,
+    census: Census,
+    settings: Settings,
+    where: str,
+    earlier: Collection[Variable] = (),
+) -> list[Variable]:
+    """Bins for each column that is worth monitoring. The others are added to `choice.left_out`.
 
-    def __init__(self, settings: Settings, baseline: Population, current: Population) -> None:
-        self._settings = settings
-        self._where = baseline.name
-        self.left_out: dict[str, str] = {}
-
-        def find(names: Sequence[str | None]) -> list[str]:
-            return [find_column(name, baseline.columns, baseline.name) for name in names if name]
-
-        self._segment = None if settings.binned else next(iter(find([settings.segment])), None)
-        required = [*find([settings.score, *settings.columns]), *filter(None, [self._segment])]
-        self._named = {*required, *find(list(settings.variables))}
-        for name in required:
-            find_column(name, current.columns, current.name)
-        roles = dict.fromkeys(find(settings.exclude), "excluded")
-        for role in ("period", "weight", "target"):
-            given = getattr(settings, role)
-            if given and not settings.binned:
-                roles[match_column(given, baseline.columns) or given] = role
-        others = required if settings.columns else baseline.columns
-        candidates = dict.fromkeys([*find([settings.score]), *others])
-        for name in baseline.columns:
-            if name in roles or name not in candidates:
-                self.left_out[name] = roles.get(name, "not_chosen")
-            elif "outcome" in hints_of(name) and not match_column(name, current.columns):
-                self.left_out[name] = "only_in_baseline"
-        for name in current.columns:
-            if not match_column(name, baseline.columns) and not match_column(name, list(roles)):
-                self.left_out[name] = "not_in_baseline"
-        self.wanted = {name: self._wanted(name) for name in candidates if name not in self.left_out}
-        limits.VARIABLES.check(len(self.wanted), baseline.name)
-
-    def _wanted(self, name: str) -> Wanted:
-        own = self._settings.of(name)
-        kind = "text" if name == self._segment else "number" if own.edges else own.kind
-        return Wanted(self._settings.rule(name), kind, name in self._named)
-
-    def fit(self, profiles: Mapping[str, Profile], total: float) -> list[Variable]:
-        """Bins for each column that is worth monitoring. `total` is the baseline's weight."""
-        variables = []
-        for name, wanted in self.wanted.items():
-            if name not in profiles:
-                self.left_out[name] = "not_in_baseline"
-                continue
-            profile, where = profiles[name], f"{self._where}, column {name!r}"
-            try:
-                if isinstance(profile, TextProfile) and not (wanted.kind or is_named_as_key(name)):
-                    # Numbers with a stray word would pass for an identifier and go unmonitored.
-                    spells_numbers(profile.rows, profile.decimal)
-                if isinstance(profile, Unfit):
-                    self.left_out[name] = profile.reason
-                elif not wanted.named and (reason := reason_to_leave_out(name, profile)):
-                    self.left_out[name] = reason
-                else:
-                    variables.append(self._variable(name, profile, wanted.rule, total))
-            except WordAmongNumbers as error:
-                raise stray_word(where, error) from None
-            except InputError as error:
-                raise InputError(f"{where}: {error}") from None
-        return variables
-
-    def _variable(
-        self, name: str, profile: NumberProfile | TextProfile | Bins, rule: Rule, total: float
-    ) -> Variable:
-        if isinstance(profile, NumberProfile):
-            bins = fit_numbers(profile.sample, rule, profile.one_row)
-            method = "edges" if rule.edges else rule.method if bins.edges else "value"
-            return Variable(name, method, bins, _grid(profile, rule))
-        if isinstance(profile, TextProfile):
-            limits.LEVELS.check(len(profile.rows))
-            # General special values are meant for the numbers.
-            rule = replace(rule, special=tuple(self._settings.of(name).special or ()))
-            bins = fit_levels(profile.weights, rule, total)
-        else:
-            bins = profile
-        limits.NAME_LENGTH.check(max(map(len, bins.levels), default=0))
-        limits.BINS.check(len(bins.levels))
-        return Variable(name, "text" if isinstance(profile, TextProfile) else "binned", bins)
+    A level with points keeps its bin if one of the `earlier` baseline's variables had it.
+    """
+    variables, known = [], {variable.name: variable.bins.levels for variable in earlier}
+    for name, spec in choice.specs.items():
+        profile = census.profiles.get(name, Unfit("not_in_baseline"))
+        try:
+            if isinstance(profile, TextProfile) and not (spec.kind or is_named_as_key(name)):
+                # Numbers with a stray word would pass for an identifier and go unmonitored.
+                spells_numbers(profile.rows, census.decimal)
+            if isinstance(profile, Unfit):
+                choice.left_out[name] = profile.reason
+            elif not spec.named and (reason := reason_to_leave_out(name, profile)):
+                choice.left_out[name] = reason
+            elif isinstance(profile, NumberProfile):
+                variables.append(_of_numbers(name, profile, spec.rule, settings.of(name)))
+            elif isinstance(profile, TextProfile):
+                limits.LEVELS.check(len(profile.rows))
+                keep = _levels_to_keep(profile, settings.of(name), known.get(name, ()))
+                bins = fit(profile, replace(spec.rule, special=tuple(keep)))
+                variables.append(Variable(name, "text", _checked(bins)))
+            else:
+                variables.append(Variable(name, "binned", _checked(profile)))
+        except WordAmongNumbers as error:
+            raise stray_word(f"{where}, column {name!r}", error) from None
+        except InputError as error:
+            raise InputError(f"{where}, column {name!r}: {error}") from None
+    return variables
 
 
-def _grid(profile: NumberProfile, rule: Rule) -> Grid | None:
-    sample = profile.sample
-    quantile, width = (
-        fit_numbers(sample, replace(rule, method=method, edges=()), profile.one_row)
-        for method in ("quantile", "width")
+def _checked(bins: Bins) -> Bins:
+    limits.NAME_LENGTH.check(max(map(len, bins.levels), default=0))
+    limits.BINS.check(len(bins.levels))
+    return bins
+
+
+def _levels_to_keep(
+    profile: TextProfile, own: VariableSettings, earlier: Collection[str]
+) -> list[float | str]:
+    """The variable's own special values and its levels with points. General ones are numbers."""
+    if isinstance(own.points, dict):
+        scored = [level for level in own.points if level in profile.rows or level in earlier]
+    else:
+        scored = list(profile.rows) if len(own.points or ()) >= len(profile.rows) else []
+    return [*(own.special or ()), *scored]
+
+
+def _of_numbers(name: str, profile: NumberProfile, rule: Rule, own: VariableSettings) -> Variable:
+    bins = fit(profile, rule)
+    method = "edges" if rule.edges else rule.method if bins.edges else "value"
+    variable = Variable(name, method, bins, _grid(profile, rule, bins))
+    # A scorecard's or a policy's bins mean the same in every segment.
+    if bins.edges and not (rule.edges or own.points):
+        for segment, part in profile.segments.items():
+            if part.rows >= MIN_ROWS and _lies_in_one_bin(found := fit(part, rule), bins):
+                variable.segment_bins[segment] = found
+    return variable
+
+
+def _lies_in_one_bin(own: Bins, common: Bins) -> bool:
+    """Whether one common bin has most of a segment's own edges inside it."""
+    points = np.array(own.edges or own.values)
+    inside = points[~np.isin(points, common.edges)]
+    most = np.bincount(common.index(inside)).max(initial=0)
+    return bool(most > max(1, len(points) / 2))
+
+
+def _grid(profile: NumberProfile, rule: Rule, bins: Bins) -> Grid | None:
+    """Only the variable's own edges are exact. The others would give customers' values away."""
+    sample, own = profile.sample, () if rule.edges else bins.edges
+    is_width = rule.method == "width"
+    quantile = (
+        bins if own and not is_width else fit(profile, replace(rule, method="quantile", edges=()))
     )
-    if not (quantile.edges and width.edges):
+    if not (quantile.edges and quantile.span) or quantile.span[0] == quantile.span[1]:
         return None
-    # No fine bin is so small that its edges would give a few customers' values away.
+    by_width = own if own and is_width else width_edges(Sample(np.array(quantile.span)), rule.bins)
+    by_quantile = own if quantile is bins else sorted(set(sample.public(list(quantile.edges))))
     steps = next((n for n in FINE_BINS if profile.rows >= n * _FINE_BIN_ROWS), FINE_BINS[-1])
-    greatest = float(sample.finite[-1])
-    edges = [*quantile_edges(sample, steps, profile.one_row), typeable(greatest, keep=greatest)]
-    fine = np.unique([*edges, *quantile.edges, *width.edges]).tolist()
+    percentiles = sample.public(quantile_edges(sample, steps, profile.one_row))
+    fine = np.unique([*percentiles, quantile.span[1], *by_quantile, *by_width]).tolist()
     return Grid(
-        Bins("interval", tuple(fine), special=quantile.special), quantile.edges, width.edges
+        replace(quantile, edges=tuple(fine), span=None), tuple(by_quantile), tuple(by_width)
     )

@@ -1,18 +1,29 @@
-"""Which columns are worth monitoring. Identifiers, names, free text and dates are not."""
+"""Which columns are plainly identifiers, names or dates. A column in doubt is monitored."""
+
+import re
 
 import numpy as np
 
 from psi_xl import limits
 from psi_xl.baseline.column_names import hints_of, is_named_as_key, plain_name
 from psi_xl.kernel.column import Floats
-from psi_xl.kernel.fit import MOST_LEVELS
+from psi_xl.kernel.fit import NumberProfile
+from psi_xl.kernel.levels import TextProfile
 from psi_xl.kernel.numerals import number_text
+from psi_xl.kernel.precision import FEW_ROWS
 from psi_xl.sources.periods import looks_like_date
-from psi_xl.sources.population import NumberProfile, Profile, TextProfile, Unfit
+from psi_xl.sources.population import Profile, Unfit
 
-_ROW_NUMBERS = ("unnamed_0", "index")
 # A list of products or of kinds of customer is no longer than this.
 _FEW_CODES = 15
+# Telephone, card and national numbers have this many digits. Amounts that do are round.
+_LONG_DIGITS = 10
+_NEARLY_ALL = 0.9
+_ROW_NUMBERS = re.compile(r"unnamed_\d+|index")
+# 5.2.10 is a version. A date with dots has two digits in each part, or a full year.
+_VERSION = re.compile(r"(?!\d\d\.\d\d\.\d\d$)\d\d?\.\d\d?\.\d\d?")
+# Months, years, and a spreadsheet's days from 1955 to 2064.
+_DATE_RANGES = ((1, 12), (1900, 2100), (20_000, 60_000))
 
 
 def reason_to_leave_out(name: str, profile: Profile) -> str | None:
@@ -29,86 +40,57 @@ def _numbers(name: str, profile: NumberProfile) -> str | None:
     if not len(sample.finite):
         return None
     probes = sample.at_ranks([sample.total * step / 20 for step in range(20)])
-    if "date" in hints and "measure" not in hints and _could_be_dates(name, probes):
+    if "date" in hints and "measure" not in hints and _could_be_dates(name, probes[2:]):
         return "date"
     if not np.isfinite(probes).all() or (probes % 1).any():
         return None
-    usual_digits = np.median(_digits(probes))
-    is_varied = profile.distinct > max(10, min(50, profile.rows / 2))
-    has_many = is_varied or (usual_digits >= 6 and profile.distinct > _FEW_CODES)
-    if plain_name(name) in _ROW_NUMBERS or ("key" in hints and has_many):
+    digits = np.floor(np.log10(np.maximum(np.abs(probes), 1))) + 1
+    is_varied = profile.distinct > max(_FEW_CODES, profile.rows / 2)
+    is_long = np.median(digits) >= 4
+    if (
+        (_ROW_NUMBERS.fullmatch(plain_name(name)) and profile.distinct > profile.rows / 2)
+        or ("owner" in hints and (profile.distinct > _FEW_CODES or digits[-1] >= 7))
+        or (is_varied and ("key" in hints or ("number" in hints and is_long)))
+    ):
         return "identifier"
     if "measure" in hints:
         return None
-    if hints & {"numbered", "account"} and usual_digits >= 4 and has_many:
-        return "identifier"
     if all(looks_like_date(number_text(probe)) for probe in probes[2:]):
         return "date"
-    return "identifier" if _look_assigned(probes, profile) else None
+    has_long_digits = digits.min() == digits.max() >= _LONG_DIGITS and (probes % 100).all()
+    # Measured numbers collide by chance, as birthdays do. Numbers that are handed out never do.
+    rows = profile.rows
+    collisions = rows * rows / (2 * (probes[-1] - probes[1] + 1))
+    never_collide = collisions > 15 and rows - profile.distinct < min(collisions, rows) / 50
+    return "identifier" if has_long_digits or never_collide else None
 
 
 def _could_be_dates(name: str, probes: Floats) -> bool:
-    """A `period` of 12, 24 and 36 is a loan's term, and `days_from_date` is a count."""
-    plain = plain_name(name)
-    greatest = {"month": 12, "period": 0}.get(plain, 0 if "_" in plain else np.inf)
-    return bool(probes[10] > 1900 or probes[-1] <= greatest)
-
-
-def _digits(numbers: Floats) -> Floats:
-    return np.asarray(np.floor(np.log10(np.maximum(np.abs(numbers), 1))) + 1)
-
-
-def _look_assigned(probes: Floats, profile: NumberProfile) -> bool:
-    """Whether whole numbers were handed out rather than measured. `probes` are every 5% of them."""
-    rows, distinct, digits = profile.rows, profile.distinct, _digits(probes)
-    if (probes % 100 == 0).mean() > 0.5 and distinct < rows:
-        return False
-    usual_digits = np.median(digits)
-    if usual_digits >= 13:
-        return True
-    if (digits[digits > 1] == usual_digits).all():
-        # Amounts thin out into a long tail.
-        middle = probes[15] - probes[5]
-        has_tail = (
-            profile.sample.finite[-1] - probes[15] > middle or probes[5] - probes[1] > 0.6 * middle
-        )
-        is_flat = not has_tail and distinct > _FEW_CODES
-        if (usual_digits >= 8 and distinct > 5) or (usual_digits == 7 and is_flat):
-            return True
-    # Measured numbers collide by chance, as birthdays do. Assigned ones never collide.
-    collisions = rows * rows / (2 * (probes[-1] - probes[1] + 1))
-    return bool(collisions > 15 and rows - distinct < min(collisions, rows) / 50)
+    """`month` may run from 1 to 12, but `visits_last_month` is a count."""
+    ranges = _DATE_RANGES[1:] if "_" in plain_name(name) else _DATE_RANGES
+    return any(low <= probes[0] and probes[-1] <= high for low, high in ranges)
 
 
 def _text(name: str, profile: TextProfile) -> str | None:
-    levels, rows, hints = profile.rows, sum(profile.rows.values()), hints_of(name)
+    levels, hints = profile.rows, hints_of(name)
     commonest = sorted(levels, key=lambda level: (-levels[level], level))[:200]
-    own = profile.held_by_one()
-    if sum(map(looks_like_date, commonest)) > 0.8 * len(commonest):
+    dates = sum(looks_like_date(level) and not _VERSION.fullmatch(level) for level in commonest)
+    if dates > 0.8 * len(commonest):
         return "date"
-    are_many = len(levels) > _FEW_CODES or len(own) > len(levels) / 2
-    if len(levels) > 4 and (
-        "person" in hints
-        or ("party" in hints and are_many)
-        or sum("@" in level[1:] for level in commonest) > 4
+    are_addresses = sum("@" in level[1:] for level in commonest) > len(commonest) / 2
+    if ("party" in hints and len(levels) > _FEW_CODES) or (
+        len(levels) > 4 and ("personal" in hints or are_addresses)
     ):
         return "personal"
-    sentences = sum(
-        len(level.split()) > 4 or (len(level) > 10 and not level.isascii()) for level in own
+    once = [level for level, rows in levels.items() if rows == 1]
+    unique = len(once) / max(sum(levels.values()), 1)
+    if len(once) > _FEW_CODES and unique > (0.5 if is_named_as_key(name) else _NEARLY_ALL):
+        return "free_text" if sum(" " in level for level in once) > len(once) / 2 else "identifier"
+    # In monthly snapshots a customer has one row in each period, and never two.
+    returning = sum(
+        rows == profile.spread.get(level) and rows >= max(FEW_ROWS, profile.periods / 2)
+        for level, rows in levels.items()
     )
-    if sentences > max(2, len(levels) / 4) or ("prose" in hints and len(own) > len(levels) / 4):
-        return "free_text"
-    long_numbers = sum(sum(map(str.isdigit, level)) >= 7 and level.count("-") != 1 for level in own)
-    if (
-        (is_named_as_key(name) and len(levels) > max(4, min(50, rows / 20)))
-        or long_numbers > max(2, len(levels) / 4)
-        or len(own) > max(len(levels) / 2, min(20, rows / 2))
-    ):
+    if ("owner" in hints and len(levels) > _FEW_CODES) or returning > max(4, len(levels) / 2):
         return "identifier"
-    covered = sum(levels[level] for level in commonest[:MOST_LEVELS]) / max(rows, 1)
-    is_scattered = len(levels) > 200 and covered < 1 / 4
-    # Borrowers with a few loans each come back in most periods, with a few rows in each.
-    visits = sum(profile.spread.get(level, 1) for level in levels)
-    are_borrowers = covered < 3 / 4 and max(rows / 4, profile.periods * len(levels) / 2) <= visits
-    is_unfit = is_scattered or are_borrowers or len(levels) > limits.LEVELS.most
-    return "many_levels" if is_unfit else None
+    return "many_levels" if len(levels) > limits.LEVELS.most else None

@@ -14,7 +14,13 @@ class Grid(Struct):
 
 
 class Variable(Struct, omit_defaults=True):
+    """`segment_bins` are for the segments that sit mostly inside one of the common `bins`."""
+
     name: str
     method: str
     bins: Bins
     grid: Grid | None = None
+    segment_bins: dict[str, Bins] = {}
+
+    def bins_in(self, segment: str | None) -> Bins:
+        return self.bins if segment is None else self.segment_bins.get(segment, self.bins)

@@ -4,6 +4,8 @@ import io
 import os
 import re
 import sys
+import traceback
+from pathlib import Path
 
 import click
 
@@ -12,7 +14,7 @@ from psi_xl.cli import addin, cycle, starters
 from psi_xl.cli.console import say
 from psi_xl.errors import PsiXlError
 
-BAD_INPUT = 2
+BAD_INPUT, FAILED, INTERRUPTED = 2, 4, 130
 
 
 class _Commands(click.Group):
@@ -20,9 +22,27 @@ class _Commands(click.Group):
         try:
             super().invoke(ctx)
         except (PsiXlError, OSError) as error:
-            # A database URL in the wrong place must not show its password either.
-            say("Error: " + re.sub(r":/+[^\s/:]+:\S*@", "://***@", str(error)), err=True)
+            say(f"Error: {_without_password(str(error))}", err=True)
             ctx.exit(BAD_INPUT)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        # Left to Python, the status would be 1, which means that verify found a difference.
+        # A panic in a Rust library is no Exception.
+        except BaseException as error:
+            if isinstance(error, SystemExit):
+                raise
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = _without_password(f"{type(error).__name__}: {error}")[:300]
+            where = f"{Path(place.filename).name}, line {place.lineno}"
+            say(f"Error: psi-xl failed in {where}. {cause}", err=True)
+            ctx.exit(FAILED)
+
+
+def _without_password(text: str) -> str:
+    """A database URL in the wrong place must not show its password either."""
+    return re.sub(r":/+[^\s/:]+:\S*@", "://***@", text)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -38,7 +58,7 @@ def commands() -> None:
       psi-xl verify 2012-01.xlsx
 
     Exit status: 0 done, 1 verify found a difference, 2 bad input or usage,
-    3 the level of --fail-on was reached.
+    3 the level of --fail-on was reached, 4 an unexpected failure.
     """
 
 

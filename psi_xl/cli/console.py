@@ -45,11 +45,30 @@ def progress_bar() -> Iterator["Progress"]:
         yield show
 
 
-def show_ranking(report: "Report", saved: Sequence[Path], *, err: bool = False) -> None:
+def _warnings(report: "Report") -> list[str]:
+    """A segment's warning is left out if the whole population has it too."""
+    from psi_xl.analysis.results import Result
+    from psi_xl.analysis.sentences import Sentences
     from psi_xl.wording import words_for
 
-    history, ranked = report.history, report.figures.ranked()
-    say(f"{history.track.labels[-1]} against {history.track.baseline.sample.label}", err=err)
+    english, lines, seen = Sentences(report.history, words_for("en")), [], set()
+    results = (alert for alert in report.alerts if isinstance(alert, Result))
+    for result in sorted(results, key=lambda result: result.segment is not None):
+        where = "" if result.segment is None else f" ({english.segment(result.segment)})"
+        for fault in result.faults:
+            if (key := (result.variable, result.period, fault.kind)) not in seen:
+                seen.add(key)
+                name = report.history.label(result.variable)
+                lines.append(f"Warning: {name}{where} in {result.period}: {english.warning(fault)}")
+    return lines
+
+
+def show_ranking(report: "Report", saved: Sequence[Path], *, err: bool = False) -> None:
+    from psi_xl.analysis.sentences import Sentences
+    from psi_xl.wording import words_for
+
+    history, ranked = report.history, report.analysis.ranked()
+    say(f"{history.current.labels[-1]} against {history.current.baseline.sample.label}", err=err)
     say(f"{'PSI':>8}  {'Status':<13} Variable", err=err)
     for result in ranked[:_SHOWN]:
         psi = "" if result.psi is None else f"{result.psi:.3f}"
@@ -58,26 +77,25 @@ def show_ranking(report: "Report", saved: Sequence[Path], *, err: bool = False) 
     if rest := ranked[_SHOWN:]:
         stable = sum(result.status == "stable" for result in rest)
         say(f"{'':>8}  and {len(rest)} more, of which {stable} stable", err=err)
-    newest, breaches = history.track.labels[-1], report.breaches
+    segment = Sentences(history, words_for("en")).segment
+    newest, breaches = history.current.labels[-1], report.breaches
     elsewhere = {
         "Also in breach": [
             f"{history.label(r.variable)} in {r.period}"
             for r in breaches
             if r.period != newest and r.segment is None
         ],
-        "Segments with a breach": sorted({r.segment for r in breaches if r.segment is not None}),
-        **{
-            words_for("en")(f"column.{kind}_warning"): [
-                history.label(r.variable) for r in ranked if kind in r.warnings
-            ]
-            for kind in ("missing", "outside")
-        },
+        "Segments with a breach": sorted(
+            {segment(r.segment) for r in breaches if r.segment is not None}
+        ),
     }
     for topic, names in elsewhere.items():
         if names:
             say(f"{topic}: {some_of(names, 12)}", err=err, color="yellow")
+    for line in _warnings(report)[:_SHOWN]:
+        say(line, err=err, color="yellow")
     left_out = defaultdict(list)
-    for name, reason in history.passed_over.items() if len(history.runs) == 1 else ():
+    for name, reason in history.passed_over.items() if len(history.data_runs) == 1 else ():
         left_out[words_for("en")(f"left_out.{reason}").lower()].append(name)
     for reason, names in left_out.items():
         say(f"Left out ({reason}): {some_of(names)}", err=err)

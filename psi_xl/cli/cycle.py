@@ -65,7 +65,7 @@ class Delivery:
         with progress_bar() as progress:
             report = make(progress)
             if not (self.output or self.json_file or self.save_baseline):
-                period = re.sub(r"[^\w-]+", "-", report.history.track.labels[-1])
+                period = re.sub(r"[^\w-]+", "-", report.history.current.labels[-1])
                 self.output = Path(f"psi-{period}.xlsx")
             progress("Writing", 0, None)
             saved = self._save(report)
@@ -100,7 +100,7 @@ class Delivery:
 )
 @shared.together(
     shared.OUTPUTS,
-    [shared.LANGUAGE, shared.PERIODS],
+    [shared.LANGUAGE, shared.PERIODS, shared.RENAME],
     shared.ROLES,
     shared.BINS,
     shared.THRESHOLDS,
@@ -127,13 +127,19 @@ def report(data: tuple[str, ...], **options: Any) -> None:
 @click.argument("last", type=shared.FILE)
 @click.argument("data", nargs=-1, required=True)
 @click.option("--restate", is_flag=True, help="Let DATA replace periods that LAST has.")
+@click.option("--discard", is_flag=True, help="Let --restate lose rows, variables or outcomes.")
 @click.option(
     "--rebaseline",
     metavar="WHAT",
     help="Start a new baseline: periods of DATA, a data file, or a saved baseline.",
 )
 @click.option("--overlap", type=int, help="Periods for the old baseline to run on.  [default: 3]")
-@shared.together(shared.OUTPUTS, [shared.PERIOD, shared.PERIODS], shared.THRESHOLDS, shared.READING)
+@shared.together(
+    shared.OUTPUTS,
+    [shared.PERIOD, shared.PERIODS, shared.RENAME],
+    shared.THRESHOLDS,
+    shared.READING,
+)
 def update(last: Path, data: tuple[str, ...], **options: Any) -> None:
     """Add the periods of DATA to the workbook LAST, in a new workbook.
 

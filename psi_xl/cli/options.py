@@ -21,12 +21,19 @@ def together(*groups: Sequence[Any]) -> Callable[[Command], Command]:
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """Only what was typed, so that the rest comes from the settings."""
-    return {key: value for key, value in options.items() if value not in (None, (), [])}
+    return {key: value for key, value in options.items() if value not in (None, (), [], {})}
 
 
 def _split(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
     parts = (part.strip() for value in values for part in value.replace("，", ",").split(","))
     return [part for part in parts if part]
+
+
+def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs = {old.strip(): new.strip() for old, _, new in (value.partition("=") for value in values)}
+    if not all((*pairs, *pairs.values())):
+        raise click.BadParameter("write it as old=new.")
+    return pairs
 
 
 def _choice(name: str, *choices: str, help: str) -> Any:
@@ -45,6 +52,14 @@ FORCE = click.option("--force", is_flag=True, help="Replace outputs that exist."
 LANGUAGE = _choice("--lang", "en", "zh", help="The workbook's language.  [default: en]")
 PERIOD = _column(
     "--period", "The column of dates or sample names. Without it, each file or sheet is a period."
+)
+
+RENAME = click.option(
+    "--rename",
+    metavar="OLD=NEW",
+    multiple=True,
+    callback=_pairs,
+    help="Read the column NEW as OLD, from now on. Repeat it for several.",
 )
 
 READING = (
@@ -125,6 +140,9 @@ THRESHOLDS = (
     click.option("--watch", type=float, help="The PSI from which to watch.  [default: 0.1]"),
     click.option("--act", type=float, help="The PSI from which to act.  [default: 0.25]"),
     click.option("--floor", type=float, help="The least share of a bin.  [default: 0.0001]"),
+    click.option(
+        "--chance", type=float, help="The greatest p-value of a breach.  [default: 0.001]"
+    ),
     click.option("--min-rows", type=int, help="The least sample to judge.  [default: 100]"),
 )
 PERIODS = click.option(
@@ -159,7 +177,7 @@ OUTPUTS = (
         "--fail-on",
         "watch",
         "act",
-        help="Exit with status 3 at this level. No data counts as act, and too few rows as watch.",
+        help="Exit with status 3 at this level. Faults in the data count too.",
     ),
     click.option(
         "--notify",

@@ -1,32 +1,36 @@
-"""Opening a track: a baseline from periods, other data or a saved file, and what follows it."""
+"""Starting a series: a baseline from periods, other data or a saved file, and what follows it."""
 
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from psi_xl.baseline.fitting import Choice
+from psi_xl.baseline.columns import ColumnChoice
+from psi_xl.baseline.fitting import fit_variables
 from psi_xl.baseline.variable import Variable
 from psi_xl.errors import InputError, some_of
-from psi_xl.history.counting import count
-from psi_xl.history.dataset import Source
-from psi_xl.history.embedding import Part, Values, choose_embedded
-from psi_xl.history.stored import BASELINE, Baseline, Period, Track, total_size
+from psi_xl.history.counting import Counts, count
+from psi_xl.history.dataset import Dataset
+from psi_xl.history.embedding import Values, choose_embedded
+from psi_xl.history.stored import BASELINE, Baseline, BaselineSeries, History, Period
+from psi_xl.history.stuck_values import mark_stuck_values
 from psi_xl.kernel.fit import merge_sparse
+from psi_xl.kernel.levels import TextProfile
 from psi_xl.settings import Settings
 from psi_xl.sources.opening import open_population
 from psi_xl.sources.periods import PeriodRange
-from psi_xl.sources.population import Population, find_column, match_column
+from psi_xl.sources.population import Population, Reading, find_column, match_column
 
 # The one period of data that is all baseline.
 ALL_ROWS = "baseline"
 
 
 @dataclass
-class Opened:
-    """The last source is the data that was compared."""
+class NewSeries:
+    """The last dataset is the data that was compared."""
 
-    track: Track
+    series: BaselineSeries
     values: Values
-    sources: list[Source]
+    datasets: list[Dataset]
     left_out: dict[str, str]
 
 
@@ -38,75 +42,93 @@ def use_under(baseline: Baseline, period: str) -> str:
     return "frozen" if use == "baseline" else use
 
 
-def open_track(current: Population, given: Any, settings: Settings) -> Opened:
+def start_series(
+    data: Any, given: Any, settings: Settings, reading: Reading, before: History | None = None
+) -> NewSeries:
     """`given` is a PeriodRange, a frozen Baseline, or data of its own."""
     if isinstance(given, Baseline):
-        return _on_frozen(current, given, settings)
+        reading = replace(reading, known_segments=list(given.sample.segments))
+        return _on_frozen(open_population(data, reading, settings.binned), given, settings)
+    current = open_population(data, reading, settings.binned)
+    old = before.settings if before else Settings()
+    inherited = {*old.columns, *old.exclude, *old.variables}
     if isinstance(given, PeriodRange) or given is None:
-        choice = Choice(settings, current, current)
-        source = Source.survey(
-            current, given.use_of if given else lambda _: "compared", choice.wanted
-        )
-        sources, periods = [source], _baseline_periods(source, given, settings)
+        choice = ColumnChoice(settings, current, current, inherited)
+        use = given.use_of if given else lambda _: "compared"
+        datasets = [Dataset.survey(current, use, choice.specs)]
+        periods = _baseline_periods(datasets[0], given, settings)
         label = " – ".join(dict.fromkeys([periods[0], periods[-1]]))
     else:
-        whole = replace(current.reading, period=None, fixed_period=ALL_ROWS)
+        whole = replace(reading, period=None, fixed_period=ALL_ROWS)
         reference = open_population(given, whole, settings.binned, label=ALL_ROWS)
-        choice = Choice(settings, reference, current)
-        sources = [
-            Source.survey(reference, lambda _: "baseline", choice.wanted),
-            Source.survey(current, lambda _: "compared"),
-        ]
+        choice = ColumnChoice(settings, reference, current, inherited)
+        datasets = [Dataset.survey(reference, lambda _: "baseline", choice.specs)]
+        segments = list(dict.fromkeys(datasets[0].census.segments.values()))
+        current.reading = replace(reading, known_segments=segments)
+        datasets.append(Dataset.survey(current, lambda _: "compared"))
         periods, label = [], reference.name
-    if settings.target and not settings.binned:
-        find_column(settings.target, sources[0].population.columns, sources[0].population.name)
-    variables = _fit(choice, sources[0], settings)
-    counted, values = _count(sources, variables, settings)
-    variables = _without_empty(variables, counted, choice)
-    sample = counted.pop(BASELINE)
+    first = datasets[0]
+    if target := settings.roles.get("target"):
+        find_column(target, first.population.columns, first.population.name)
+    variables = _fit(choice, first, settings, before.current.baseline.variables if before else ())
+    held_once = _levels_of_one_row(first, variables)
+    first.census.profiles.clear()
+    counts = _count(datasets, variables, settings)
+    variables = _without_empty(variables, counts.periods.values(), choice)
+    sample = counts.periods.pop(BASELINE)
     sample.label = label
-    baseline = Baseline(periods, sources[0].census.inputs, variables, sample)
-    compared = [counted[period] for period in sources[-1].periods("compared")]
-    return Opened(Track(baseline, compared), values, sources, choice.left_out)
+    baseline = Baseline(periods, first.census.inputs, variables, sample)
+    series = _series(baseline, datasets[-1], counts)
+    unname_levels(series, held_once, settings)
+    return NewSeries(series, counts.values, datasets, choice.left_out)
 
 
-def _on_frozen(current: Population, baseline: Baseline, settings: Settings) -> Opened:
-    source = Source.survey(current, lambda period: use_under(baseline, period))
+def _series(baseline: Baseline, compared: Dataset, counts: Counts) -> BaselineSeries:
+    periods = [counts.periods[period] for period in compared.periods("compared")]
+    for period in periods:
+        mark_stuck_values(period, baseline)
+    return BaselineSeries(baseline, periods)
+
+
+def _on_frozen(current: Population, baseline: Baseline, settings: Settings) -> NewSeries:
+    dataset = Dataset.survey(current, lambda period: use_under(baseline, period))
     names = [variable.name for variable in baseline.variables]
-    counted, values = _count([source], baseline.variables, settings)
-    roles = {settings.period: "period", settings.weight: "weight", settings.target: "target"}
+    counts = _count([dataset], baseline.variables, settings)
+    roles = {column: role for role, column in settings.roles.items()}
     left_out = {
         name: roles.get(name, "not_in_baseline")
         for name in current.columns
         if not match_column(name, names)
     }
-    track = Track(baseline, [counted[period] for period in source.periods("compared")])
-    return Opened(track, values, [source], left_out)
+    return NewSeries(_series(baseline, dataset, counts), counts.values, [dataset], left_out)
 
 
-def _baseline_periods(source: Source, span: PeriodRange | None, settings: Settings) -> list[str]:
-    if periods := source.periods("baseline"):
+def _baseline_periods(dataset: Dataset, span: PeriodRange | None, settings: Settings) -> list[str]:
+    if periods := dataset.periods("baseline"):
         return periods
     problem = f"The baseline {span} matches no period" if span else "No baseline was named"
-    has_periods = settings.period or len(source.uses) > 1
+    has_periods = settings.period or len(dataset.uses) > 1
     hint = "" if has_periods else " Name the column of dates with --period."
     raise InputError(
         f"{problem}. Give --baseline a period, a range of periods or a file. "
-        f"The periods of {source.census.period_place or source.population.name} are: "
-        f"{some_of(source.uses, 60) or 'none'}.{hint}"
+        f"The periods of {dataset.census.period_place or dataset.population.name} are: "
+        f"{some_of(dataset.uses, 60) or 'none'}.{hint}"
     )
 
 
-def _fit(choice: Choice, source: Source, settings: Settings) -> list[Variable]:
-    plan = source.plan((), source.periods("baseline"))
+def _fit(
+    choice: ColumnChoice, dataset: Dataset, settings: Settings, earlier: Collection[Variable]
+) -> list[Variable]:
+    plan, name = dataset.plan((), dataset.periods("baseline")), dataset.population.name
     if not plan.parts:
-        raise InputError(f"{source.population.name}: the baseline's weights or counts are all 0.")
-    variables = choice.fit(source.census.profiles, total_size(plan.sizes).weight)
-    source.census.profiles.clear()
+        raise InputError(f"{name}: the baseline's weights or counts are all 0.")
+    variables = fit_variables(choice, dataset.census, settings, name, earlier)
     _refuse_if_none(variables, choice)
-    if sparse := [v for v in variables if settings.rule(v.name).min_share]:
-        tallies = count(source.population, plan, sparse)[0][BASELINE].whole.tallies
-        for variable in sparse:
+    if sparse := [
+        v for v in variables if v.bins.kind != "text" and settings.rule(v.name).min_share
+    ]:
+        tallies = count(dataset.population, plan, sparse).periods[BASELINE].whole.tallies
+        for variable in (variable for variable in sparse if variable.name in tallies):
             share = settings.rule(variable.name).min_share
             variable.bins = merge_sparse(variable.bins, tallies[variable.name].array, share)
             if variable.method == "value" and variable.bins.edges:
@@ -114,10 +136,27 @@ def _fit(choice: Choice, source: Source, settings: Settings) -> list[Variable]:
     return variables
 
 
-def _count(
-    sources: list[Source], variables: list[Variable], settings: Settings
-) -> tuple[dict[str, Period], Values]:
-    current = sources[-1]
+def _levels_of_one_row(dataset: Dataset, variables: Iterable[Variable]) -> dict[str, list[int]]:
+    return {
+        v.name: [place for place, level in enumerate(v.bins.levels) if found.rows.get(level) == 1]
+        for v in variables
+        if isinstance(found := dataset.census.profiles[v.name], TextProfile)
+    }
+
+
+def unname_levels(
+    series: BaselineSeries, held_once: Mapping[str, list[int]], settings: Settings
+) -> None:
+    """In a small baseline, one row's text gets a bin. It is not named unless another row has it."""
+    for variable in series.baseline.variables:
+        if held_once.get(variable.name) and not settings.of(variable.name).points:
+            later = [t for p in series.periods if (t := p.whole.tallies.get(variable.name))]
+            places = [n for n in held_once[variable.name] if not any(t.counts[n] for t in later)]
+            variable.bins = variable.bins.without_names(places)
+
+
+def _count(datasets: list[Dataset], variables: list[Variable], settings: Settings) -> Counts:
+    current = datasets[-1]
     if not current.periods("compared"):
         raise InputError(
             f"{current.population.name} has no period to compare after the baseline. "
@@ -128,40 +167,40 @@ def _count(
         raise InputError(
             f"{current.population.name} has none of the baseline's columns: {some_of(names)}."
         )
-    plans = [
-        source.plan(source.periods("compared"), source.periods("baseline")) for source in sources
-    ]
-    rows: dict[Part, int] = {}
-    for source, plan in zip(sources, plans, strict=True):
-        rows |= source.embeddable(plan)
+    plans = [each.plan(each.periods("compared"), each.periods("baseline")) for each in datasets]
+    rows: dict[str, int] = {}
+    for dataset, plan in zip(datasets, plans, strict=True):
+        rows |= dataset.embeddable(plan)
     embedded = choose_embedded(rows, len(variables), settings)
-    periods: dict[str, Period] = {}
-    values: Values = {}
-    for source, plan in zip(sources, plans, strict=True):
-        found = source.count(plan, variables, settings, embedded)
-        periods |= found[0]
-        values |= found[1]
-    return periods, values
+    counts = Counts({})
+    for dataset, plan in zip(datasets, plans, strict=True):
+        found = dataset.count_for_storing(plan, variables, settings, embedded)
+        counts.periods |= found.periods
+        counts.values |= found.values
+    return counts
 
 
 def _without_empty(
-    variables: list[Variable], periods: dict[str, Period], choice: Choice
+    variables: list[Variable], periods: Collection[Period], choice: ColumnChoice
 ) -> list[Variable]:
     """A column with no value anywhere would be reported as stable."""
+    baseline = next(period for period in periods if period.label == BASELINE)
     for variable in variables:
-        tallies = (period.whole.tallies.get(variable.name) for period in periods.values())
+        tallies = (period.whole.tallies.get(variable.name) for period in periods)
         is_empty = not any(tally and any(tally.counts[:-1]) for tally in tallies)
-        if is_empty and not choice.wanted[variable.name].named:
+        if variable.name not in baseline.whole.tallies:
+            choice.left_out[variable.name] = "not_in_baseline"
+        elif is_empty and not choice.specs[variable.name].named:
             choice.left_out[variable.name] = "empty"
-            for period in periods.values():
-                for part in (period.whole, *period.segments.values()):
-                    part.tallies.pop(variable.name, None)
+    for part in (part for p in periods for part in (p.whole, *p.segments.values())):
+        for name in choice.left_out.keys() & part.tallies.keys():
+            del part.tallies[name]
     kept = [variable for variable in variables if variable.name not in choice.left_out]
     _refuse_if_none(kept, choice)
     return kept
 
 
-def _refuse_if_none(variables: list[Variable], choice: Choice) -> None:
+def _refuse_if_none(variables: list[Variable], choice: ColumnChoice) -> None:
     if not variables:
         reasons = (f"{name} ({why.replace('_', ' ')})" for name, why in choice.left_out.items())
         raise InputError(

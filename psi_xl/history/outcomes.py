@@ -1,18 +1,21 @@
 """Bad rate, KS, AUC and the mean score of each period."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psi_xl.errors import InputError, did_you_mean
-from psi_xl.history.counting import Plan
+from psi_xl.errors import InputError, did_you_mean, quoted
+from psi_xl.history.plan import Plan
 from psi_xl.history.stored import BASELINE, Performance, as_count
+from psi_xl.kernel.bins import special_ranges
 from psi_xl.kernel.column import Floats, Integers
 from psi_xl.kernel.numerals import parse_number
 from psi_xl.kernel.performance import separation
+from psi_xl.kernel.precision import FEW_ROWS
 from psi_xl.settings import Settings
 from psi_xl.sources.population import Outcomes, Population
 
@@ -25,23 +28,21 @@ def measure(
     `score` is None unless it is a number.
     """
     keys = plan.keys
-    key_of_slot = np.array([keys.index(key) for key, _ in plan.parts], np.int16)
     where = f"{population.name}, column {settings.target!r}"
     flag = _flag_rule(settings, where)
-    seen: set[str] = set()
+    seen: Counter[str] = Counter()
     pieces = []
     for found in population.outcomes(plan.slots, score, settings.target):
-        seen.update(found.outcomes.names)
+        seen.update(found.outcomes.tally(found.rows))
         flags = found.outcomes.look_up(list(map(flag, found.outcomes.names)), math.nan, np.float64)
-        pieces.append(_merged(key_of_slot[found.slots], flags, found))
+        pieces.append(_merged(plan.key_of_slot[found.slots], flags, found))
     if not pieces:
         return {}, set()
+    named = sorted(name for name, rows in seen.items() if rows >= FEW_ROWS)
     if BASELINE in keys and seen:
         for value in {*settings.bad, *settings.good}:
             if _outcome_key(value) not in set(map(_outcome_key, seen)):
-                raise InputError(
-                    f"{where}, never holds {value!r}. {did_you_mean(value, sorted(seen))}"
-                )
+                raise InputError(f"{where}, never holds {value!r}. {did_you_mean(value, named)}")
     places, *columns = map(np.concatenate, zip(*pieces, strict=True))
     special = settings.rule(score).special_numbers if score else ()
     measured = {
@@ -50,7 +51,7 @@ def measure(
     }
     if settings.good or not settings.bad:
         return measured, set()
-    return measured, {name for name in seen if flag(name) == 0}
+    return measured, {name for name in named if flag(name) == 0}
 
 
 def _merged(places: Integers, flags: Floats, found: Outcomes) -> tuple[NDArray[Any], ...]:
@@ -80,7 +81,7 @@ def _flag_rule(settings: Settings, where: str) -> Callable[[str], float]:
         if good or (number is not None and math.isnan(number)):
             return math.nan
         if not settings.bad and number != 0:
-            raise InputError(f"{where}, holds {name[:40]!r}. Say which outcome is bad with --bad.")
+            raise InputError(f"{where}, holds {quoted(name)}. Say which outcome is bad with --bad.")
         return 0.0
 
     return flag
@@ -89,7 +90,9 @@ def _flag_rule(settings: Settings, where: str) -> Callable[[str], float]:
 def _performance(
     special: tuple[float, ...], scores: Floats, flags: Floats, weights: Floats, rows: Floats
 ) -> Performance:
-    scored = np.isfinite(scores) & ~np.isin(scores, special)
+    scored = np.isfinite(scores)
+    for low, high in special_ranges(special):
+        scored &= (scores < low) | (scores > high)
     bad, good = weights * (flags == 1), weights * (flags == 0)
     found = separation(scores[scored], bad[scored], good[scored])
     has_scores = weights[scored].any()

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from psi_xl.history.dataset import Source
+from psi_xl.history.dataset import Dataset
 from psi_xl.history.new_baseline import ALL_ROWS
-from psi_xl.history.stored import History, Period, Track
+from psi_xl.history.stored import BaselineSeries, History, Period
 from psi_xl.sources.opening import open_population, split_files
-from psi_xl.sources.population import Progress
+from psi_xl.sources.population import RARE_SEGMENTS, Progress
 
 
 @dataclass
@@ -24,34 +24,42 @@ class Recount:
 def recount(history: History, data: Any, progress: Progress) -> Recount:
     """The files of each run are counted together, as they were then."""
     found, settings = Recount(), history.settings
-    from_files = [track for track in history.tracks if not track.baseline.periods]
-    runs = history.runs[::-1]
-    batches = [*(track.baseline.inputs for track in from_files), *(run.inputs for run in runs)]
+    from_files = [series for series in history.baseline_series if not series.baseline.periods]
+    runs = history.data_runs[::-1]
+    batches = [*(series.baseline.inputs for series in from_files), *(run.inputs for run in runs)]
+    segments = [name for series in history.baseline_series for name in series.segments]
     hashes = {each.sha256 for inputs in batches for each in inputs}
     parts = iter(split_files(data, batches))
 
-    def survey(part: Any, **changes: Any) -> Source:
-        reading = settings.reading(progress=progress, period_may_be_in_name=True, **changes)
-        source = Source.survey(
+    def survey(part: Any, **changes: Any) -> Dataset:
+        reading = settings.reading(
+            progress=progress, period_may_be_in_name=True, known_segments=segments, **changes
+        )
+        dataset = Dataset.survey(
             open_population(part, reading, settings.binned), lambda _: "compared"
         )
         unknown = (
-            each for each in source.census.inputs if each.sha256 and each.sha256 not in hashes
+            each for each in dataset.census.inputs if each.sha256 and each.sha256 not in hashes
         )
         found.differences += [(each.name, "its SHA-256 is that of no input") for each in unknown]
-        return source
+        return dataset
 
-    for track, part in zip(from_files, parts, strict=False):
+    for series, part in zip(from_files, parts, strict=False):
         if part is not None:
-            source = survey(part, period=None, fixed_period=ALL_ROWS)
-            _compare(found, history, track, source, [ALL_ROWS], ())
+            dataset = survey(part, period=None, fixed_period=ALL_ROWS)
+            _compare(found, history, series, dataset, [ALL_ROWS], ())
     restated: set[str] = set()
     for run, part in zip([*runs, None], parts, strict=True):
         if part is not None:
-            source = survey(part)
-            for track in history.tracks:
+            dataset = survey(part)
+            for series in history.baseline_series:
                 _compare(
-                    found, history, track, source, track.baseline.periods, restated if run else ()
+                    found,
+                    history,
+                    series,
+                    dataset,
+                    series.baseline.periods,
+                    restated if run else (),
                 )
         restated.update(run.periods if run else ())
     if not found.samples:
@@ -62,26 +70,32 @@ def recount(history: History, data: Any, progress: Progress) -> Recount:
 def _compare(
     found: Recount,
     history: History,
-    track: Track,
-    source: Source,
+    series: BaselineSeries,
+    dataset: Dataset,
     baseline: Collection[str],
     restated: Collection[str],
 ) -> None:
-    samples = {key: sample for key, sample in track.samples.items() if key not in restated}
-    has_baseline = set(baseline) <= source.uses.keys()
-    plan = source.plan(
-        [key for key in samples if key in source.uses], baseline if has_baseline else ()
+    samples = {key: sample for key, sample in series.samples.items() if key not in restated}
+    has_baseline = set(baseline) <= dataset.uses.keys()
+    plan = dataset.plan(
+        [key for key in samples if key in dataset.uses], baseline if has_baseline else ()
     )
     if not plan.parts:
         return
-    for key, again in source.count(plan, track.baseline.variables, history.settings)[0].items():
+    settings = history.settings_of(series)
+    for key, again in dataset.count(plan, series.baseline.variables, settings).periods.items():
+        by_segment = settings.segment == history.settings.segment
         label = key or f"baseline {samples[key].label}"
         found.samples.append(label)
-        found.differences += [(label, problem) for problem in _differences(samples[key], again)]
+        found.differences += [
+            (label, problem) for problem in _differences(samples[key], again, by_segment)
+        ]
 
 
-def _differences(recorded: Period, again: Period) -> Iterator[str]:
-    for segment in (None, *recorded.segments):
+def _differences(recorded: Period, again: Period, by_segment: bool) -> Iterator[str]:
+    # A segment that was too rare to name may have been named since, and its rows with it.
+    named = [name for name in recorded.segments if by_segment and name != RARE_SEGMENTS]
+    for segment in (None, *named):
         then, now = recorded.part(segment), again.part(segment)
         place = "" if segment is None else f" in segment {segment!r}"
         if then.size.rows != now.size.rows:

@@ -3,15 +3,28 @@
 from collections.abc import Iterator
 from typing import Any
 
-from psi_xl.errors import InputError
+from psi_xl.errors import InputError, did_you_mean
+from psi_xl.history.stored import History
 from psi_xl.settings import Settings, VariableSettings
-from psi_xl.sources.population import Event
+from psi_xl.sources.population import Event, match_column
 
 _FROZEN = {
     *("every", "columns", "exclude", "segment", "weight", "score", "target", "bad", "good"),
     *("binned", "method", "bins", "special", "min_share", "kind", "edges"),
 }
-_RECORDED = {"watch", "act", "floor", "min_rows", "alpha", "warn", "points", "missing", *_FROZEN}
+_RECORDED = {
+    "watch",
+    "act",
+    "floor",
+    "min_rows",
+    "alpha",
+    "chance",
+    "warn",
+    "points",
+    "missing",
+    "rename",
+    *_FROZEN,
+}
 
 
 def _differences(before: Settings, after: Settings) -> Iterator[tuple[str, str, Any, Any]]:
@@ -32,6 +45,22 @@ def refuse_new_bins(before: Settings, after: Settings) -> None:
             )
 
 
+def check_renames(history: History, after: Settings) -> None:
+    """A rename must start from a column that is known, and must not take another's place."""
+    before = history.settings
+    monitored = [variable.name for variable in history.current.baseline.variables]
+    known = [*monitored, *history.left_out, *before.rename.values()]
+    for old, new in after.rename.items() - before.rename.items():
+        if not match_column(old, known):
+            raise InputError(
+                f"rename: the history has no column {old!r}. {did_you_mean(old, known)}"
+            )
+        if match_column(new, monitored) and not match_column(new, list(before.rename)):
+            raise InputError(
+                f"rename: {new!r} is monitored already. Write the old name first: old=new."
+            )
+
+
 def events_of(before: Settings, after: Settings) -> list[Event]:
     return [
         Event("setting", {"name": name, "old": _shown(old), "new": _shown(new)})
@@ -40,4 +69,4 @@ def events_of(before: Settings, after: Settings) -> list[Event]:
 
 
 def _shown(value: Any) -> str:
-    return "–" if value in (None, []) else str(value)[:200]
+    return "–" if value in (None, [], {}) else str(value)[:200]

@@ -1,52 +1,64 @@
 """All that one month hands to the next: frozen bins and counts, and never a row.
 
 These classes are a stored format. A new field needs a default; any other change needs a new
-`FORMAT` and a migration in `decode`.
+`FORMAT` and a step in `migration`.
 """
 
 import datetime as dt
-import re
+from collections.abc import Iterable
 from functools import reduce
-from itertools import pairwise
 from operator import add
-from typing import Annotated, TypeVar
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
 from psi_xl.baseline.variable import Variable
-from psi_xl.errors import InputError
 from psi_xl.kernel.column import Floats
 from psi_xl.settings import Settings
-from psi_xl.sources.periods import moment_of
-from psi_xl.sources.population import Event, Input, Size
+from psi_xl.sources.periods import moment_of, period_order
+from psi_xl.sources.population import RARE_SEGMENTS, Event, Input, Size
 
-FORMAT = 1
+FORMAT = 2
 # The baseline's key wherever it stands among periods.
 BASELINE = ""
 Count = int | float
-T = TypeVar("T")
+
+
+class StuckValue(Struct, array_like=True):
+    """A value that far more rows hold than before. `baseline_rows` is an upper bound."""
+
+    value: float
+    rows: float
+    baseline_rows: float
 
 
 class Tally(Struct, omit_defaults=True):
-    """One variable's counts in one group of rows. `outside` is the part that is out of range."""
+    """One variable's counts in one group of rows."""
 
     counts: list[Count]
+    # Out of range or in new levels. For a baseline, as much as a like sample would have.
     outside: Count = 0
     new_levels: list[str] = []
+    # The counts on the variable's grid.
     fine: list[Count] = []
+    are_shares: bool = False
+    stuck: StuckValue | None = None
+    # For a baseline: the numbers that many rows hold, each with its rows.
+    common: list[tuple[float, float]] | None = None
+    # For a baseline: what effective sizes are divided by, where weights go with the variable.
+    weight_effect: float = 1.0
 
     @property
     def array(self) -> Floats:
         return np.array(self.counts, np.float64)
 
 
-class Counted(Struct):
-    """A group of rows. A variable that it lacks has no tally."""
+class Counted(Struct, omit_defaults=True):
+    """A group of rows. A variable that it lacks has no tally, and a `withheld` group has none."""
 
     size: Size
     tallies: dict[str, Tally]
+    withheld: bool = False
 
 
 class Performance(Struct, omit_defaults=True):
@@ -61,13 +73,19 @@ class Performance(Struct, omit_defaults=True):
 
 
 class Period(Struct, omit_defaults=True):
+    """`days` are the first and the last that its rows are dated on, if dates name days."""
+
     label: str
     whole: Counted
     segments: dict[str, Counted] = {}
     performance: Performance | None = None
+    days: tuple[dt.date, dt.date] | None = None
 
     def part(self, segment: str | None) -> Counted:
-        return self.whole if segment is None else self.segments.get(segment, Counted(Size(), {}))
+        return self.whole if segment is None else self.segments.get(segment, _NO_ROWS)
+
+
+_NO_ROWS = Counted(Size(), {})
 
 
 class Baseline(Struct):
@@ -79,15 +97,17 @@ class Baseline(Struct):
     sample: Period
 
 
-class Track(Struct):
+class BaselineSeries(Struct):
     """A baseline and the periods compared with it.
 
-    The track before it runs on beside this one for `overlap` periods.
+    The series before it runs on beside this one for `overlap` periods. Once it has a successor,
+    it keeps the `settings` that it was counted with.
     """
 
     baseline: Baseline
     periods: list[Period]
     overlap: int = 0
+    settings: Settings | None = None
 
     @property
     def labels(self) -> list[str]:
@@ -116,11 +136,14 @@ class Track(Struct):
         sample = self.baseline.sample.segments
         known = sorted(sample, key=lambda name: (-sample[name].size.rows, name))
         later = (name for period in self.periods for name in sorted(period.segments))
-        return list(dict.fromkeys([*known, *later]))
+        return sorted(dict.fromkeys([*known, *later]), key=lambda name: name == RARE_SEGMENTS)
 
 
 class Run(Struct):
-    """One `report` or `update`. `rows` says where every row that was read went."""
+    """One `report` or `update`. `rows` says where every row that was read went.
+
+    A run with no periods only saved what was edited in a workbook.
+    """
 
     date: dt.date
     version: str
@@ -130,32 +153,43 @@ class Run(Struct):
     events: list[Event]
 
 
+class Breach(Struct, array_like=True):
+    """A breach as it was recorded for Review. Later settings do not change it."""
+
+    period: str
+    variable: str
+    segment: str | None
+    status: str
+    psi: float | None
+
+
 class History(Struct):
-    """The last track is the one in force. `left_out` gives a reason for each unused column."""
+    """The last series is the one in force. `left_out` gives a reason for each unused column."""
 
     settings: Settings
-    tracks: list[Track]
+    baseline_series: list[BaselineSeries]
     runs: list[Run]
     left_out: dict[str, str]
+    breaches: list[Breach] = []
 
     @property
-    def track(self) -> Track:
-        return self.tracks[-1]
+    def current(self) -> BaselineSeries:
+        return self.baseline_series[-1]
+
+    @property
+    def data_runs(self) -> list[Run]:
+        return [run for run in self.runs if run.periods]
+
+    @property
+    def periods(self) -> dict[str, Period]:
+        """Every period in order, as counted against the baseline that is in force for it."""
+        found = {p.label: p for series in self.baseline_series for p in series.periods}
+        return {label: found[label] for label in sorted(found, key=period_order)}
 
     @property
     def dated(self) -> bool:
         """Whether the periods lie on a time axis, unlike `train` and `test`."""
-        return all(moment_of(label) or label.isdigit() for label in self.track.labels)
-
-    @property
-    def in_view(self) -> list[str]:
-        """The periods that a verdict answers for: every sample, or else the newest period.
-
-        A few stray rows must not hide the period before them.
-        """
-        sizes = [period.whole.size.rows for period in self.track.periods]
-        judged = [place for place, rows in enumerate(sizes) if rows >= self.settings.min_rows]
-        return self.track.labels[judged[-1] if judged and self.dated else 0 :]
+        return all(moment_of(label) or label.isdigit() for label in self.current.labels)
 
     @property
     def passed_over(self) -> dict[str, str]:
@@ -166,63 +200,21 @@ class History(Struct):
     def label(self, variable: str) -> str:
         return self.settings.of(variable).label or variable
 
-    def size(self, counted: Counted, variable: str) -> Size:
-        """The size of one variable's sample. Binned counts can differ from variable to variable."""
-        if variable not in counted.tallies:
-            return Size()
-        if not self.settings.binned:
-            return counted.size
-        total = sum(counted.tallies[variable].counts)
-        return Size(round(total), total, total)
+    def settings_of(self, series: BaselineSeries) -> Settings:
+        """The roles and points of a series. Thresholds are always those in force."""
+        return series.settings or self.settings
 
 
 class SavedBaseline(Struct):
-    format: Annotated[int, msgspec.Meta(le=FORMAT)]
+    format: int
     settings: Settings
     baseline: Baseline
 
 
-def total_size(sizes: list[Size]) -> Size:
+def total_size(sizes: Iterable[Size]) -> Size:
     return reduce(add, sizes, Size())
 
 
 def as_count(number: float) -> Count:
     """A count in the 15 digits that survive a spreadsheet, and whole where it is whole."""
-    return int(number) if number == int(number) else float(f"{number:.15g}")
-
-
-def refuse_newer(text: str, where: str) -> None:
-    """Every format starts with its number."""
-    version = re.match(r'\s*\{\s*"format"\s*:\s*(\d+)', text)
-    if version and int(version[1]) > FORMAT:
-        raise InputError(
-            f"{where} has format {version[1]}, but this psi-xl reads up to format {FORMAT}. "
-            "Upgrade psi-xl."
-        )
-
-
-def decode(text: str, kind: type[T], where: str) -> T:
-    """Stored state of any format that this release knows."""
-    refuse_newer(text, where)
-    try:
-        return msgspec.json.decode(text, type=kind)
-    except msgspec.MsgspecError as error:
-        raise InputError(f"{where} is damaged, or was not saved by psi-xl: {error}.") from None
-
-
-def check_baseline(baseline: Baseline, where: str) -> None:
-    """A saved baseline is readable, so someone may have edited it."""
-    for variable in baseline.variables:
-        bins, problem = variable.bins, None
-        if any(a >= b for a, b in pairwise(bins.edges or bins.values)):
-            problem = "its edges do not ascend"
-        elif (bins.kind == "interval") != bool(bins.edges):
-            problem = "its edges do not fit its kind"
-        elif variable.name not in baseline.sample.whole.tallies:
-            problem = "it has no counts"
-        for part in (baseline.sample.whole, *baseline.sample.segments.values()):
-            tally = part.tallies.get(variable.name)
-            if tally and (len(tally.counts) != len(bins) or min(tally.counts) < 0):
-                problem = problem or f"it needs {len(bins)} counts, none below 0"
-        if problem:
-            raise InputError(f"{where}, variable {variable.name!r}: {problem}.")
+    return int(number) if number % 1 == 0 and number < 1e15 else float(f"{number:.15g}")

@@ -1,33 +1,48 @@
 """The monthly cycle: start a history from data, and extend it without the old data."""
 
-import copy
 import datetime as dt
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import structs
 
 from psi_xl import __version__
 from psi_xl.errors import InputError, some_of
-from psi_xl.history.dataset import Source
+from psi_xl.history import refusals
+from psi_xl.history.dataset import Dataset
 from psi_xl.history.embedding import Values, choose_embedded
-from psi_xl.history.new_baseline import open_track, use_under
-from psi_xl.history.notices import remarks_on
-from psi_xl.history.stored import History, Period, Run, Track
+from psi_xl.history.new_baseline import start_series, use_under
+from psi_xl.history.notices import notices_on
+from psi_xl.history.stored import BaselineSeries, History, Period, Run
+from psi_xl.history.stuck_values import mark_stuck_values
 from psi_xl.settings import Settings
 from psi_xl.sources.opening import open_population
-from psi_xl.sources.periods import check_alike, period_order
+from psi_xl.sources.periods import period_order
 from psi_xl.sources.population import Event, Reading, match_column
 
 OVERLAP = 3
 
 
+@dataclass(frozen=True)
+class Changes:
+    """What an update may do besides adding periods. See `psi_xl.update`."""
+
+    restate: bool = False
+    discard: bool = False
+    rebaseline: Any = None
+    overlap: int = OVERLAP
+
+
 def start(data: Any, baseline: Any, settings: Settings, reading: Reading) -> tuple[History, Values]:
     """Freeze a baseline and compare the data's periods with it."""
-    opened = open_track(open_population(data, reading, settings.binned), baseline, settings)
-    history, periods = History(settings, [opened.track], [], opened.left_out), opened.track.labels
-    events = remarks_on(history, opened.sources, periods, baseline_is_new=True)
-    history.runs.append(_run(opened.sources, periods, events))
-    return history, opened.values
+    new = start_series(data, baseline, settings, reading)
+    refusals.check_copies(new.series, new.datasets[-1])
+    history, periods = History(settings, [new.series], [], new.left_out), new.series.labels
+    events = notices_on(history, new.datasets, periods, baseline_is_new=True)
+    history.runs.append(new_run(events, new.datasets, periods))
+    return history, new.values
 
 
 def extend(
@@ -36,126 +51,145 @@ def extend(
     data: Any,
     settings: Settings,
     reading: Reading,
-    *,
-    restate: bool = False,
-    rebaseline: Any = None,
-    overlap: int = OVERLAP,
+    changes: Changes,
 ) -> tuple[History, Values]:
     """A new history with the data's periods added. `before` is left as it is."""
-    history = copy.deepcopy(before)
-    history.settings = settings
-    population = open_population(data, reading, settings.binned)
-    if rebaseline is None:
-        baseline = history.track.baseline
-        source = Source.survey(population, lambda period: use_under(baseline, period))
-        sources, added = [source], source.periods("compared")
-        events = _check_added(history.track, source, restate=restate)
-        values = _add_periods(history, values, source, added)
-        events += _new_columns(history, source)
+    copies = [structs.replace(series) for series in before.baseline_series]
+    history = History(settings, copies, [*before.runs], {**before.left_out}, before.breaches)
+    if settings.segment == before.settings.segment:
+        reading = replace(reading, known_segments=before.current.segments)
+    if changes.rebaseline is None:
+        dataset = _survey(history, data, reading, changes)
+        datasets, added = [dataset], dataset.periods("compared")
+        values, events = _add_to_current(history, values, dataset, changes)
+        events += _new_columns(history, dataset)
     else:
-        opened = open_track(population, rebaseline, settings)
-        sources, source, values = opened.sources, opened.sources[-1], opened.values
-        added = opened.track.labels
-        _check_takes_over(history.track, opened.track)
-        opened.track.overlap = overlap
-        old, new = (track.baseline.sample.label for track in (history.track, opened.track))
-        events = [Event("rebaselined", {"old": old, "new": new, "first": added[0]})]
-        history.tracks.append(opened.track)
-        history.left_out = opened.left_out
-    _run_beside(history, source, restate=restate)
-    events = remarks_on(history, sources, added, baseline_is_new=rebaseline is not None) + events
-    history.runs.append(_run(sources, added, events))
+        new = start_series(data, changes.rebaseline, settings, reading, before)
+        datasets, dataset, values, added = (
+            new.datasets,
+            new.datasets[-1],
+            new.values,
+            new.series.labels,
+        )
+        refusals.check_takes_over(before.current, new.series)
+        history.current.settings, new.series.overlap = before.settings, changes.overlap
+        history.baseline_series.append(new.series)
+        history.left_out = new.left_out
+        old, label = (series.baseline.sample.label for series in (before.current, new.series))
+        events = [Event("rebaselined", {"old": old, "new": label, "first": added[0]})]
+    refusals.check_copies(
+        history.current, dataset, None if changes.rebaseline is not None else before
+    )
+    for place in range(len(history.baseline_series) - 1):
+        events += [e for e in _add_to_earlier(history, place, dataset, changes) if e not in events]
+    refusals.check_size(history.baseline_series)
+    notices = notices_on(history, datasets, added, baseline_is_new=changes.rebaseline is not None)
+    history.runs.append(new_run(notices + events, datasets, added))
     return history, values
 
 
-def _run(sources: Sequence[Source], periods: list[str], events: list[Event]) -> Run:
-    rows: Counter[str] = sum((source.rows_by_use() for source in sources), Counter())
-    inputs = [found for source in sources for found in source.census.inputs]
-    events = [*(event for source in sources for event in source.census.events), *events]
-    return Run(dt.date.today(), __version__, inputs, dict(rows), periods, events)
+def new_run(
+    events: list[Event], datasets: Sequence[Dataset] = (), periods: Sequence[str] = ()
+) -> Run:
+    rows: Counter[str] = sum((dataset.rows_by_use() for dataset in datasets), Counter())
+    inputs = [found for dataset in datasets for found in dataset.census.inputs]
+    read = [event for dataset in datasets for event in dataset.census.events]
+    return Run(dt.date.today(), __version__, inputs, dict(rows), list(periods), read + events)
 
 
-def _check_added(track: Track, source: Source, *, restate: bool) -> list[Event]:
-    name, added = source.population.name, source.periods("compared")
-    again = [period for period in added if period in track.labels]
-    frozen = source.periods("frozen")
-    if (again or frozen) and not restate:
-        raise InputError(
-            f"{name} holds {some_of(frozen + again)}, which the workbook has already. "
-            "Name the new ones with --periods. If it holds all the rows of a compared period, "
-            "--restate replaces that period."
-        )
-    if not added:
-        raise InputError(
-            f"{name} holds no period after the baseline {track.baseline.sample.label}. "
-            f"Its periods are: {some_of(source.uses) or 'none'}."
-        )
-    dates = [label for label in track.labels if period_order(label)[0] == 0]
-    if dates and period_order(added[0])[0] and not source.census.period_place:
-        raise InputError(f"{name} has no period in its name. Name it like loans_{dates[-1]}.csv.")
-    check_alike([*track.labels, *added], name)
-    old_rows = {period.label: period.whole.size.rows for period in track.periods}
-    return [
-        Event("restated", {"period": p, "old": f"{old_rows[p]:,}", "new": f"{source.rows(p):,}"})
-        for p in again
-    ]
+def _survey(history: History, data: Any, reading: Reading, changes: Changes) -> Dataset:
+    recorded = {label: period.whole.size.rows for label, period in history.periods.items()}
+
+    def use(period: str) -> str:
+        found = "compared" if period in recorded else use_under(history.current.baseline, period)
+        # A month's extract has no rows from before the baseline, unless their dates are wrong.
+        return "stray" if found == "before" and not changes.restate else found
+
+    population = open_population(data, reading, history.settings.binned)
+    dataset = Dataset.survey(population, use, recorded=recorded)
+    refusals.check_periods(history, dataset, restate=changes.restate)
+    return dataset
 
 
-def _add_periods(history: History, values: Values, source: Source, added: list[str]) -> Values:
-    track, settings = history.track, history.settings
-    plan = source.plan(added)
-    kept = {part: found for part, found in values.items() if part[0] not in added}
-    samples = track.samples
-    rows = {(key, segment): samples[key].part(segment).size.rows for key, segment in kept}
-    embedded = choose_embedded(
-        rows | source.embeddable(plan), len(track.baseline.variables), settings
+def _add_to_current(
+    history: History, values: Values, dataset: Dataset, changes: Changes
+) -> tuple[Values, list[Event]]:
+    series, settings, variables = (
+        history.current,
+        history.settings,
+        history.current.baseline.variables,
     )
-    periods, new_values = source.count(plan, track.baseline.variables, settings, embedded)
-    if not all(period.whole.tallies for period in periods.values()):
-        names = some_of(variable.name for variable in track.baseline.variables)
-        raise InputError(f"{source.population.name} has none of the monitored columns: {names}.")
-    _merge(track, periods.values())
-    return {part: found for part, found in kept.items() if part in embedded} | new_values
-
-
-def _merge(track: Track, periods: Collection[Period]) -> None:
-    merged = {period.label: period for period in (*track.periods, *periods)}
-    track.periods = [merged[label] for label in sorted(merged, key=period_order)]
-    for period in track.periods[:-1]:
-        for tally in period.whole.tallies.values():
-            tally.fine = []
-
-
-def _new_columns(history: History, source: Source) -> list[Event]:
-    known = [*(variable.name for variable in history.track.baseline.variables), *history.left_out]
-    new = [name for name in source.population.columns if not match_column(name, known)]
-    history.left_out |= dict.fromkeys(new, "not_in_baseline")
-    return [Event("added", {"names": some_of(new)})] if new else []
-
-
-def _check_takes_over(old: Track, new: Track) -> None:
-    check_alike([*old.labels, *new.labels], "The new baseline")
-    if period_order(new.labels[-1]) < period_order(old.labels[-1]):
+    added = [p for p in dataset.periods("compared") if use_under(series.baseline, p) == "compared"]
+    if not added:
+        return values, []
+    plan, samples = dataset.plan(added), series.samples
+    kept = {key: found for key, found in values.items() if key not in added}
+    rows = {key: samples[key].whole.size.rows for key in kept} | dataset.embeddable(plan)
+    embedded = choose_embedded(rows, len(variables), settings)
+    counts = dataset.count_for_storing(plan, variables, settings, embedded)
+    if not all(p.whole.tallies or p.whole.withheld for p in counts.periods.values()):
         raise InputError(
-            f"The data ends in {new.labels[-1]}, but the workbook runs to {old.labels[-1]}. "
-            "A new baseline must be compared with the newest period."
+            f"{dataset.population.name} has none of the monitored columns: "
+            f"{some_of(v.name for v in variables)}. If they were renamed, use --rename old=new."
         )
+    events = _merge(series, counts.periods.values(), dataset, changes)
+    return {key: found for key, found in kept.items() if key in embedded} | counts.values, events
 
 
-def _run_beside(history: History, source: Source, *, restate: bool) -> None:
-    """Keep the earlier baseline running until the overlap with its successor is over."""
-    if len(history.tracks) < 2:
-        return
-    old, new = history.tracks[-2:]
-    past_overlap = new.labels[new.overlap :]
+def _add_to_earlier(
+    history: History, place: int, dataset: Dataset, changes: Changes
+) -> list[Event]:
+    """An earlier baseline takes its own periods' restatements, and runs on for the overlap."""
+    old, successor = history.baseline_series[place : place + 2]
+    past_overlap = successor.labels[successor.overlap :]
     periods = [
         period
-        for period, use in source.uses.items()
-        if use not in ("no_weight", "not_chosen")
-        and use_under(old.baseline, period) == "compared"
-        and period not in past_overlap
-        and (restate or period not in old.labels)
+        for period, use in dataset.uses.items()
+        if use not in ("no_weight", "not_chosen", "stray")
+        if (changes.restate if period in old.labels else successor is history.current)
+        if period in old.labels
+        or (use_under(old.baseline, period) == "compared" and period not in past_overlap)
     ]
-    if periods:
-        plan = source.plan(periods)
-        _merge(old, source.count(plan, old.baseline.variables, history.settings)[0].values())
+    if not periods:
+        return []
+    settings = history.settings_of(old)
+    counts = dataset.count_for_storing(dataset.plan(periods), old.baseline.variables, settings)
+    if settings.segment != history.settings.segment:
+        for period in counts.periods.values():
+            period.segments = {}
+    return _merge(old, counts.periods.values(), dataset, changes)
+
+
+def _merge(
+    series: BaselineSeries, periods: Collection[Period], dataset: Dataset, changes: Changes
+) -> list[Event]:
+    """Returns an event for each period that was replaced."""
+    merged, events = {period.label: period for period in series.periods}, []
+    for period in periods:
+        mark_stuck_values(period, series.baseline)
+        if old := merged.get(period.label):
+            if not changes.discard:
+                refusals.check_restatement(old, period, dataset.population.name)
+            sizes = {"old": f"{old.whole.size.rows:,}", "new": f"{period.whole.size.rows:,}"}
+            events.append(Event("restated", {"period": period.label, **sizes}))
+            if gone := [name for name in old.whole.tallies if name not in period.whole.tallies]:
+                events.append(Event("discarded", {"period": period.label, "names": some_of(gone)}))
+        merged[period.label] = period
+    *earlier, newest = (merged[label] for label in sorted(merged, key=period_order))
+    series.periods = [*map(_without_fine_counts, earlier), newest]
+    return events
+
+
+def _without_fine_counts(period: Period) -> Period:
+    """Only the newest period is compared under other bins."""
+    if not any(tally.fine for tally in period.whole.tallies.values()):
+        return period
+    tallies = {name: structs.replace(t, fine=[]) for name, t in period.whole.tallies.items()}
+    return structs.replace(period, whole=structs.replace(period.whole, tallies=tallies))
+
+
+def _new_columns(history: History, dataset: Dataset) -> list[Event]:
+    known = [*(variable.name for variable in history.current.baseline.variables), *history.left_out]
+    new = [name for name in dataset.population.columns if not match_column(name, known)]
+    history.left_out |= dict.fromkeys(new, "not_in_baseline")
+    return [Event("added", {"names": some_of(new)})] if new else []

@@ -1,7 +1,10 @@
 """Frozen bins. Every row lands in exactly one, so the counts add up to the rows."""
 
+import math
+import unicodedata
 import zlib
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -10,31 +13,49 @@ import numpy as np
 
 from psi_xl.kernel.column import Column, Floats, Integers, Levels, as_levels, as_numbers
 from psi_xl.kernel.numerals import DecimalMark, brief_texts, number_text, parse_number
+from psi_xl.kernel.precision import EXACT, ORDINARY, Tolerance
 from psi_xl.kernel.sample import Sample
 
 Role = Literal["interval", "level", "other", "new", "special", "missing"]
-ENGLISH_ROLES = {"other": "Other", "new": "New", "missing": "Missing", "special": "Special"}
+ENGLISH_ROLES = {
+    "other": "Other",
+    "new": "New",
+    "missing": "Missing",
+    "special": "Special",
+    "unnamed": "Unnamed",
+}
+# Starts a level that is kept as a digest. Real text is cleaned of this character.
+UNNAMED = "\0"
 
 # Comparing cache-sized blocks with each edge beats a binary search up to about this many edges.
 _FEW_EDGES = 40
 _BLOCK = 65_536
 
 
+def spelling_key(level: str) -> str:
+    """What spellings that differ only in case or character width have in common."""
+    return unicodedata.normalize("NFKC", level).casefold()
+
+
 def level_digest(name: str) -> str:
-    """What frozen bins keep of a rare level: enough to know it again, without its text."""
+    """Enough to know a level again, without its text."""
     text = name.encode(errors="replace")
     return f"{zlib.crc32(text):08x}{zlib.crc32(text[::-1]):08x}"
 
 
 @dataclass(frozen=True)
 class Bins:
-    """The bins of one variable, in order.
+    """The bins of one variable, in order. This class is part of the stored format.
 
-    - `interval`: one more bin than `edges`. `span` is the baseline's least and greatest value.
+    - `interval`: one more bin than `edges`. `span` is the baseline's range.
     - `value`: a bin for each of `values`, then New.
-    - `text`: a bin for each of `levels`, Other if there are `rare` ones, then New.
+    - `text`: a bin for each of `levels`, then `shared_bins` that are called Other, then New.
 
     A bin for each `special` value follows, and Missing comes last.
+
+    The `small` levels, kept as digests, are dealt into the shared bins by a hash. With
+    `shares_new`, so are rare and unseen levels. `usual_new` is the share of those to expect.
+    `exact` bins take any difference in digits or spelling for another value.
     """
 
     kind: Literal["interval", "value", "text"]
@@ -42,8 +63,13 @@ class Bins:
     span: tuple[float, float] | None = None
     values: tuple[float, ...] = ()
     levels: tuple[str, ...] = ()
-    rare: tuple[str, ...] = ()
+    small: tuple[str, ...] = ()
+    shared_bins: int = 0
+    shares_new: bool = False
+    usual_new: float = 0.0
     special: tuple[float, ...] = ()
+    tolerance: Tolerance = EXACT
+    exact: bool = False
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -52,7 +78,8 @@ class Bins:
             roles += ["interval"] * (len(self.edges) + 1)
         else:
             roles += ["level"] * len(self.values or self.levels)
-            roles += ["other", "new"] if self.rare else ["new"]
+            roles += ["other"] * self.shared_bins
+            roles.append("new")
         roles += ["special"] * len(self.special)
         return (*roles, "missing")
 
@@ -64,21 +91,37 @@ class Bins:
         """Whether the baseline had no values, and so says nothing of the kind."""
         return self.kind == "value" and not self.values
 
-    def labels(self, words: dict[str, str] = ENGLISH_ROLES, *, brief: bool = False) -> list[str]:
+    def labels(self, words: Mapping[str, str] = ENGLISH_ROLES, *, brief: bool = False) -> list[str]:
         """A name for each bin. `words` gives those that are not the user's own.
 
-        `brief` rounds long edges, as far as they stay apart.
+        `brief` rounds long numbers, as far as they stay apart.
         """
+        numbers = self.edges or self.values
+        own = brief_texts(numbers) if brief else list(map(number_text, numbers))
         if self.kind == "interval":
-            ends = brief_texts(self.edges) if brief else list(map(number_text, self.edges))
-            inner = [f"({low}, {high}]" for low, high in pairwise(ends)]
-            own = [f"≤ {ends[0]}", *inner, f"> {ends[-1]}"]
-        else:
-            own = list(self.levels or map(number_text, self.values))
-        added = [words[role] for role in self.roles[len(own) :] if role in ("other", "new")]
+            own = [
+                f"≤ {own[0]}",
+                *(f"({low}, {high}]" for low, high in pairwise(own)),
+                f"> {own[-1]}",
+            ]
+        own += [
+            f"{words['unnamed']} {place}" if level.startswith(UNNAMED) else level
+            for place, level in enumerate(self.levels, 1)
+        ]
+        added = [f"{words['other']} {number}" for number in range(1, self.shared_bins + 1)]
+        added = [words["other"]] if self.shared_bins == 1 else added
+        added += [] if self.kind == "interval" else [words["new"]]
         added += [f"{words['special']} {number_text(value)}" for value in self.special]
         added.append(words["missing"])
         return [f'"{label}"' if label in added else label for label in own] + added
+
+    def without_names(self, places: Collection[int]) -> "Bins":
+        """The same bins, with the levels at `places` kept as digests."""
+        levels = (
+            UNNAMED + self._digest(level) if place in places and level[0] != UNNAMED else level
+            for place, level in enumerate(self.levels)
+        )
+        return replace(self, levels=tuple(levels))
 
     def conform(self, column: Column, decimal: DecimalMark = ".") -> Column:
         """`column` as the kind that these bins hold. Raises WordAmongNumbers if it is not."""
@@ -95,9 +138,12 @@ class Bins:
         missing = len(self) - 1
         if isinstance(column, Levels):
             return column.look_up(list(map(self._bin_of_level, column.names)), missing, np.int16)
-        index = self._bins_of_numbers(column)
-        for place, value in enumerate(self.special, missing - len(self.special)):
-            index[column == value] = place
+        index = _edges_below(column, self.limits)
+        if self.kind == "value":
+            least = [*(value - self.tolerance.at(value) for value in self.values), -np.inf]
+            index[column < np.take(least, index)] = len(self.values)
+        for place, (low, high) in enumerate(self._special_ranges, missing - len(self.special)):
+            index[(column >= low) & (column <= high)] = place
         index[np.isnan(column)] = missing
         return index
 
@@ -105,37 +151,90 @@ class Bins:
         """The rows, or the weight, in each bin."""
         if isinstance(column, Levels) or weights is not None or not self.edges or self.special:
             return np.bincount(self.index(column), weights, len(self)).astype(np.float64)
-        return _differences(_rows_up_to(column, (*self.edges, np.inf)), len(column))
+        return _differences(_rows_up_to(column, (*self.limits, np.inf)), len(column))
 
     def count_sample(self, sample: Sample, rows: int) -> Floats:
         """`count` for interval bins with no special values, when the rows are already sorted."""
-        return _differences(sample.up_to(np.array([*self.edges, np.inf])), rows)
+        return _differences(sample.up_to(np.array([*self.limits, np.inf])), rows)
 
-    def out_of_range(self, numbers: Floats) -> Integers:
-        """The rows beyond the baseline's least and greatest value. Special values are not."""
-        least, greatest = self.span or (-np.inf, np.inf)
-        rows = np.flatnonzero((numbers < least) | (numbers > greatest))
-        return rows[~np.isin(numbers[rows], self.special)] if self.special else rows
+    def outside(self, column: Column, index: Integers) -> Integers:
+        """The rows beyond the baseline's range or in new levels. `index` has each row's bin."""
+        if isinstance(column, Levels):
+            return np.flatnonzero(
+                column.look_up(list(map(self._is_new, column.names)), False, bool)
+            )
+        if self.kind == "value":
+            return np.flatnonzero(index == len(self.values))
+        least, greatest = self._range
+        rows = np.flatnonzero((column < least) | (column > greatest))
+        return rows[index[rows] <= len(self.edges)]
+
+    @cached_property
+    def limits(self) -> tuple[float, ...]:
+        """For each edge or value, the greatest number that still counts as on it."""
+        points = self.edges or self.values
+        return tuple(
+            point + min(self.tolerance.at(point), (following - point) / 2)
+            for point, following in pairwise([*points, math.inf])
+        )
+
+    def boundaries(self) -> list[float]:
+        """Points between which neither `index` nor `outside` changes, closed on the right."""
+        ranges = [*self._special_ranges, *([self._range] if self.span else [])]
+        starts = [*(low for low, _ in ranges), *(v - self.tolerance.at(v) for v in self.values)]
+        ends = [*self.limits, *(high for _, high in ranges)]
+        return [*(math.nextafter(start, -math.inf) for start in starts), *ends]
+
+    def respelt(self, names: Iterable[str]) -> set[str]:
+        """The levels that some of `names` are other spellings of."""
+        places = (self._own_bin(name) for name in names if name not in self._places)
+        found = (self.levels[place] for place in places if place is not None)
+        return {level for level in found if level[0] != UNNAMED}
+
+    def _bin_of_level(self, name: str) -> int:
+        if (place := self._own_bin(name)) is not None:
+            return place
+        if self._is_new(name) and not self.shares_new:
+            return len(self.levels) + self.shared_bins
+        return len(self.levels) + int(self._digest(name)[:8], 16) % self.shared_bins
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        least, greatest = self.span or (-math.inf, math.inf)
+        return least - self.tolerance.at(least), greatest + self.tolerance.at(greatest)
+
+    @cached_property
+    def _special_ranges(self) -> list[tuple[float, float]]:
+        return special_ranges(self.special, EXACT if self.exact else ORDINARY)
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {level: place for place, level in enumerate(self.levels)}
+        places = {level: place for place, level in enumerate(self.levels)}
+        for level, place in list(places.items()):
+            key = level if level[0] == UNNAMED else UNNAMED + self._digest(level)
+            places.setdefault(key, place)
+        return places
 
     @cached_property
-    def _rare(self) -> frozenset[str]:
-        return frozenset(self.rare)
+    def _small(self) -> frozenset[str]:
+        return frozenset(self.small)
 
-    def _bin_of_level(self, name: str) -> int:
-        if name in self._places:
-            return self._places[name]
-        return len(self.levels) + (bool(self.rare) and level_digest(name) not in self._rare)
+    def _digest(self, name: str) -> str:
+        return level_digest(name if self.exact else spelling_key(name))
 
-    def _bins_of_numbers(self, numbers: Floats) -> Integers:
-        if self.kind == "interval":
-            return _edges_below(numbers, self.edges)
-        index = _edges_below(numbers, self.values)
-        index[np.array([*self.values, np.nan]).take(index) != numbers] = len(self.values)
-        return index
+    def _own_bin(self, name: str) -> int | None:
+        place = self._places.get(name)
+        return self._places.get(UNNAMED + self._digest(name)) if place is None else place
+
+    def _is_new(self, name: str) -> bool:
+        return self._own_bin(name) is None and self._digest(name) not in self._small
+
+
+def special_ranges(
+    special: Collection[float], tolerance: Tolerance = ORDINARY
+) -> list[tuple[float, float]]:
+    """The least and the greatest number that counts as each special value."""
+    return [(value - tolerance.at(value), value + tolerance.at(value)) for value in special]
 
 
 def _edges_below(numbers: Floats, edges: tuple[float, ...]) -> Integers:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from psi_xl.errors import InputError
+from psi_xl.errors import InputError, quoted
 from psi_xl.kernel.numerals import DecimalMark, is_code, number_text, parse_number
 
 Floats = NDArray[np.float64]
@@ -21,6 +21,8 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
+# Weights and counts stay within this and its inverse, so that their squares can be added.
+HEAVIEST = 1e100
 _FEW_NUMBERS = 12
 _FEW_WORDS = 3
 _BLOCK = 16_384
@@ -68,7 +70,7 @@ class WordAmongNumbers(InputError):
     """A column of numbers holds text."""
 
     def __init__(self, word: str) -> None:
-        super().__init__(f"holds the text {word[:40]!r} among numbers")
+        super().__init__(f"holds the text {quoted(word)} among numbers")
 
 
 def as_column(values: Any, name: str) -> Column:
@@ -231,8 +233,11 @@ def as_weights(values: Any, rows: int, name: str) -> Floats | None:
     weights = require_numbers(values, name)
     if len(weights) != rows:
         raise InputError(f"{name} has {len(weights):,} values for {rows:,} rows.")
-    bad = ~np.isfinite(weights) | (weights < 0)
+    bad = ~((weights == 0) | ((weights >= 1 / HEAVIEST) & (weights <= HEAVIEST)))
     if bad.any():
         found = level_name(weights[bad][0]) or "a missing value"
-        raise InputError(f"{name} must be numbers that are zero or more, but holds {found}.")
+        raise InputError(
+            f"{name} must be numbers that are 0, or from {1 / HEAVIEST:g} to {HEAVIEST:g}, "
+            f"but holds {found}."
+        )
     return weights

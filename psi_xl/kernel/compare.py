@@ -3,21 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import (
     Column,
     Floats,
-    Levels,
     WordAmongNumbers,
     as_column,
     as_numbers,
     as_weights,
     settle_kind,
 )
-from psi_xl.kernel.fit import Rule, fit_levels, fit_numbers, merge_sparse, row_weight
+from psi_xl.kernel.fit import NumberProfile, Rule, fit, merge_sparse, profile_of
 from psi_xl.kernel.stability import FLOOR, Steps
 
 
@@ -59,8 +56,6 @@ def compare(
     expected_weights: Any = None,
 ) -> Comparison:
     """Fit bins on `expected` and count both samples in them."""
-    if any(getattr(sample, "dtype", None) == np.float32 for sample in (actual, expected)):
-        actual, expected = _narrowed(actual, "actual"), _narrowed(expected, "expected")
     current, weights = _checked_sample(actual, actual_weights, "actual")
     try:
         bins, expected_counts = freeze(expected, rule, expected_weights, (current, weights))
@@ -82,31 +77,20 @@ def freeze(
         baseline = settle_kind(baseline)
     except WordAmongNumbers as error:
         raise InputError(f"expected {error}.") from None
-    if isinstance(baseline, Levels):
-        total = len(baseline) if weights is None else float(weights.sum())
-        bins = fit_levels(baseline.tally(weights), rule, total)
+    profile, current = profile_of(baseline, rule, weights), None
+    if not isinstance(profile, NumberProfile):
+        bins = fit(profile, rule)
         return bins, bins.count(baseline, weights)
-    current = None
     if rule.method == "tree" and not rule.edges:
         if actual is None:
             raise InputError("method 'tree' is fitted on both samples, so it cannot be frozen.")
         current = rule.sample(as_numbers(actual[0]), actual[1])
-    sample = rule.sample(baseline, weights)
-    bins = fit_numbers(sample, rule, row_weight(weights), current)
+    bins = fit(profile, rule, current)
     if rule.min_share:
         bins = merge_sparse(bins, bins.count(baseline, weights), rule.min_share)
     if bins.edges and not bins.special and weights is None:
-        return bins, bins.count_sample(sample, len(baseline))
+        return bins, bins.count_sample(profile.sample, len(baseline))
     return bins, bins.count(baseline, weights)
-
-
-def _narrowed(values: Any, name: str) -> Any:
-    """Digits that only one sample has would part equal values."""
-    if getattr(values, "dtype", None) == np.float32:
-        return values
-    column = as_column(values, name)
-    with np.errstate(over="ignore"):
-        return column if isinstance(column, Levels) else column.astype(np.float32)
 
 
 def _checked_sample(values: Any, weights: Any, name: str) -> tuple[Column, Floats | None]:

@@ -10,6 +10,8 @@ from psi_xl.kernel.sample import Sample
 # A cell holds no infinity, so this edge is what keeps minus infinity apart from the numbers.
 LOWEST_EDGE = -1e307
 _TYPEABLE = Context(prec=15)
+# A value is heavy if it holds over this share, and enough other rows are left to bin.
+HEAVY_SHARE, HEAVY_OTHERS = 0.7, 80
 
 
 def typeable(edge: float, keep: float = -math.inf) -> float:
@@ -19,8 +21,16 @@ def typeable(edge: float, keep: float = -math.inf) -> float:
     return rounded if rounded >= keep else float(_TYPEABLE.next_plus(Decimal(digits)))
 
 
-def _ascending(edges: Iterable[float]) -> list[float]:
-    return sorted({max(edge, LOWEST_EDGE) for edge in edges if edge < math.inf})
+def _ascending(edges: Iterable[float], sample: Sample) -> list[float]:
+    kept: list[float] = []
+    for edge in sorted(max(edge, LOWEST_EDGE) for edge in edges if edge < math.inf):
+        if not (kept and _is_same(kept[-1], edge, sample)):
+            kept.append(edge)
+    return kept
+
+
+def _is_same(edge: float, following: float, sample: Sample) -> bool:
+    return following <= edge + sample.tolerance.at(edge)
 
 
 def _between(lower: float, upper: float, part: float, whole: float) -> float:
@@ -50,17 +60,35 @@ def quantiles(sample: Sample, bins: int, row_weight: float = 1) -> list[tuple[fl
 
 
 def quantile_edges(sample: Sample, bins: int, row_weight: float = 1) -> list[float]:
-    """The quantiles, with a heavy value kept apart on both sides."""
+    """The quantiles, with the value of a repeated one kept apart on both sides."""
     found = quantiles(sample, bins, row_weight)
-    heavy = {value for (edge, value), (following, _) in pairwise(found) if edge == following}
-    below = [value for value in map(sample.greatest_below, heavy) if value is not None]
-    return _ascending([*(edge for edge, _ in found), *(typeable(v, keep=v) for v in below)])
+    tied = {v for (edge, v), (following, _) in pairwise(found) if _is_same(edge, following, sample)}
+    return _ascending([*(edge for edge, _ in found), *_edges_under(tied, sample)], sample)
+
+
+def heavy_edges(sample: Sample, bins: int, row_weight: float = 1) -> list[float]:
+    """Edges for a sample that is mostly one value, or none. Quantiles would lump the others."""
+    low, median, high = sample.at_ranks([sample.total * at for at in (0.31, 0.5, 0.69)]).tolist()
+    if not _is_same(low, high, sample):
+        return []
+    others = sample.without(median)
+    share = others.total / sample.total
+    if round(1 - share, 12) <= HEAVY_SHARE or round(others.total / row_weight, 6) < HEAVY_OTHERS:
+        return []
+    steps = max(min(bins, 4), int(bins * share))
+    own = [typeable(median, keep=median), *_edges_under([median], sample)]
+    return _ascending([*own, *quantile_edges(others, steps, row_weight)], sample)
+
+
+def _edges_under(values: Iterable[float], sample: Sample) -> list[float]:
+    below = map(sample.greatest_below, values)
+    return [typeable(value, keep=value) for value in below if value is not None]
 
 
 def width_edges(sample: Sample, bins: int) -> list[float]:
     """Equal steps from the least to the greatest finite value."""
     least, greatest = sample.finite[[0, -1]].tolist()
-    return _ascending(_between(least, greatest, step, bins) for step in range(1, bins))
+    return _ascending((_between(least, greatest, step, bins) for step in range(1, bins)), sample)
 
 
 def merge_edges(edges: Sequence[float], counts: Sequence[float], least: float) -> list[float]:

@@ -1,9 +1,7 @@
 """Choosing a variable's bins from its baseline."""
 
 import math
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from numbers import Real
 from typing import Any, Literal, get_args
@@ -12,21 +10,47 @@ import numpy as np
 
 from psi_xl.errors import InputError, did_you_mean
 from psi_xl.kernel import tree
-from psi_xl.kernel.bins import Bins, level_digest
-from psi_xl.kernel.column import Floats, require_numbers
-from psi_xl.kernel.edges import merge_edges, quantile_edges, typeable, width_edges
+from psi_xl.kernel.bins import Bins, special_ranges
+from psi_xl.kernel.column import Column, Floats, Levels, level_name, require_numbers
+from psi_xl.kernel.edges import heavy_edges, merge_edges, quantile_edges, typeable, width_edges
+from psi_xl.kernel.levels import TextProfile, fit_levels
+from psi_xl.kernel.levels import natural_order as natural_order
 from psi_xl.kernel.numerals import number_text, parse_number
+from psi_xl.kernel.precision import FEW_ROWS, rounded
 from psi_xl.kernel.sample import Sample
 
 Method = Literal["quantile", "width", "tree"]
 BINS = 10
 MOST_BINS = 1000
-MOST_LEVELS = 50
+# From here on, a whole number that few rows hold may be a customer's.
+_LONG_NUMBER = 100_000
+
+
+@dataclass(frozen=True)
+class NumberProfile:
+    """A numeric baseline, of `rows` rows. A thinned sample comes with its count of values.
+
+    `one_row` is the weight that counts as one row. `segments` has the same for each segment.
+    """
+
+    sample: Sample
+    rows: int
+    one_row: float = 1.0
+    values: int | None = None
+    segments: dict[str, "NumberProfile"] = field(default_factory=dict)
+
+    @property
+    def distinct(self) -> int:
+        ordered = self.sample.values
+        return self.values or int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
 
 
 @dataclass(frozen=True)
 class Rule:
-    """How to bin one variable. `Rule.of` builds one from arguments as users give them."""
+    """How to bin one variable. `Rule.of` builds one from arguments as users give them.
+
+    Bins that are `stored` in a file keep no long number that only a few rows hold.
+    """
 
     method: Method = "quantile"
     bins: int = BINS
@@ -35,6 +59,7 @@ class Rule:
     min_share: float = 0.0
     depth: int = tree.DEPTH
     leaf_share: float = tree.LEAF_SHARE
+    stored: bool = False
 
     @classmethod
     def of(
@@ -78,8 +103,8 @@ class Rule:
 
     def sample(self, numbers: Floats, weights: Floats | None = None) -> Sample:
         """The values that take part in fitting: all but the missing and the special ones."""
-        if self.special:
-            numbers = np.where(np.isin(numbers, self.special_numbers), np.nan, numbers)
+        for low, high in special_ranges(self.special_numbers):
+            numbers = np.where((numbers >= low) & (numbers <= high), np.nan, numbers)
         return Sample.of(numbers, weights)
 
 
@@ -103,23 +128,66 @@ def row_weight(weights: Floats | None) -> float:
     return 1.0 if weights is None else float(weights.min(initial=1.0, where=weights > 0))
 
 
-def fit_numbers(
-    sample: Sample, rule: Rule, one_row: float = 1.0, actual: Sample | None = None
-) -> Bins:
-    """Bins for a numeric baseline. Only the tree looks at `actual`."""
-    special, finite = rule.special_numbers, sample.finite
+def profile_of(
+    column: Column, rule: Rule, weights: Floats | None = None
+) -> NumberProfile | TextProfile:
+    """What `fit` needs to know of a baseline that is all at hand."""
+    if isinstance(column, Levels):
+        total = len(column) if weights is None else float(weights.sum())
+        rows = column.tally()
+        return TextProfile(rows, rows if weights is None else column.tally(weights), total)
+    return profile_of_numbers(column, rule, weights)
+
+
+def profile_of_numbers(numbers: Floats, rule: Rule, weights: Floats | None) -> NumberProfile:
+    sample = rule.sample(numbers, weights)
+    return NumberProfile(sample, len(sample.values), row_weight(weights))
+
+
+def fit(profile: NumberProfile | TextProfile, rule: Rule, actual: Sample | None = None) -> Bins:
+    """The bins of a baseline. Only the tree looks at `actual`."""
+    if isinstance(profile, NumberProfile):
+        bins = _fit_numbers(profile.sample, rule, profile.one_row, actual)
+        return _without_long_numbers(bins, profile, rule) if rule.stored else bins
+    if rule.edges:
+        raise InputError("bins gives edges, but the baseline is text.")
+    return fit_levels(profile, rule.min_share, [level_name(value) for value in rule.special])
+
+
+def _fit_numbers(sample: Sample, rule: Rule, one_row: float, actual: Sample | None) -> Bins:
+    special, finite, tolerance = rule.special_numbers, sample.finite, sample.tolerance
     edges = list(rule.edges)
     if not edges and rule.method == "tree" and actual is not None:
         edges = tree.tree_edges(actual, sample, rule.depth, rule.leaf_share)
     if not edges:
         if (values := _few_values(sample, rule, one_row)) is not None:
-            return Bins("value", values=tuple(values), special=special)
+            return Bins("value", values=tuple(values), special=special, tolerance=tolerance)
         if rule.method == "width":
             edges = width_edges(sample, rule.bins)
         else:
-            edges = quantile_edges(sample, rule.bins, one_row) or [typeable(finite[-1])]
+            edges = heavy_edges(sample, rule.bins, one_row)
+            edges = edges or quantile_edges(sample, rule.bins, one_row) or [typeable(finite[-1])]
     span = (float(finite[0]), float(finite[-1])) if len(finite) else None
-    return Bins("interval", edges=tuple(edges), span=span, special=special)
+    return Bins("interval", tuple(edges), span, special=special, tolerance=tolerance)
+
+
+def _without_long_numbers(bins: Bins, profile: NumberProfile, rule: Rule) -> Bins:
+    """The edges of a handful of telephone numbers would be those numbers."""
+    sample = profile.sample
+
+    def is_telling(value: float) -> bool:
+        is_long = abs(value) >= _LONG_NUMBER and value % 1 == 0
+        return is_long and sample.public([value]) != [value]
+
+    is_tiny = profile.rows < FEW_ROWS * BINS
+    if not rule.edges and is_tiny and any(map(is_telling, sample.finite.tolist())):
+        edges = np.unique(rounded(np.array(bins.edges or bins.values)))
+        span = (float(sample.finite[0]), float(sample.finite[-1]))
+        bins = replace(bins, kind="interval", edges=tuple(edges.tolist()), values=(), span=span)
+    if bins.span:
+        (least,), (greatest,) = sample.public([bins.span[0]], -1), sample.public([bins.span[1]], 1)
+        return replace(bins, span=(least, greatest))
+    return replace(bins, values=tuple(value for value in bins.values if not is_telling(value)))
 
 
 def _few_values(sample: Sample, rule: Rule, one_row: float) -> list[float] | None:
@@ -143,22 +211,5 @@ def merge_sparse(bins: Bins, counts: Floats, min_share: float) -> Bins:
         return bins
     edges = bins.edges or [typeable(value, keep=value) for value in bins.values[:-1]]
     span = (bins.values[0], bins.values[-1]) if bins.values else bins.span
-    return Bins("interval", tuple(merge_edges(edges, own, least)), span, special=bins.special)
-
-
-def fit_levels(tally: Mapping[str, float], rule: Rule, total: float) -> Bins:
-    """Bins for a text baseline, from the weight of each level. Special levels always get a bin."""
-    if rule.edges:
-        raise InputError(f"bins gives edges, but the baseline is text such as {min(tally)!r}.")
-    commonest = sorted(tally, key=lambda name: (-tally[name], name))[:MOST_LEVELS]
-    kept = {name for name in commonest if tally[name] >= rule.min_share * total}
-    kept |= {value if isinstance(value, str) else number_text(value) for value in rule.special}
-    rare = sorted(level_digest(name) for name in tally if name not in kept)
-    return Bins("text", levels=tuple(sorted(kept, key=natural_order)), rare=tuple(rare))
-
-
-def natural_order(name: str) -> tuple[list[str | int], bool, str]:
-    """A sort key that puts `< 1 year` before `1 year`, and `2 years` before `10 years`."""
-    parts = re.split(r"([0-9]{1,18})", name.casefold().lstrip("<≤=>≥([ "))
-    numbered = [int(part) if place % 2 else part for place, part in enumerate(parts)]
-    return numbered, not name.startswith(("<", "≤")), name
+    merged = tuple(merge_edges(edges, own, least))
+    return replace(bins, kind="interval", edges=merged, values=(), span=span)

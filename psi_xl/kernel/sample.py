@@ -2,11 +2,13 @@
 
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from threading import Thread
 
 import numpy as np
 
 from psi_xl.kernel.column import Floats
+from psi_xl.kernel.precision import EXACT, FEW_ROWS, Tolerance, rounded
 
 _WORTH_A_THREAD = 200_000
 
@@ -16,11 +18,13 @@ class Sample:
     """Ascending numbers, with no missing ones.
 
     `cumulative` is the running weight, or None when each value is one row. A database gives a
-    thinned sample this way: only the values that edges can come from, and their running counts.
+    thinned sample this way: only the values that edges can come from, with the running weight and,
+    in `cumulative_rows`, the running rows.
     """
 
     values: Floats
     cumulative: Floats | None = None
+    cumulative_rows: Floats | None = None
 
     @classmethod
     def of(cls, numbers: Floats, weights: Floats | None = None) -> "Sample":
@@ -39,7 +43,7 @@ class Sample:
             return len(self.values)
         return float(self.cumulative[-1])
 
-    @property
+    @cached_property
     def finite(self) -> Floats:
         start = self.values.searchsorted(-np.inf, "right")
         return self.values[start : self.values.searchsorted(np.inf)]
@@ -57,9 +61,42 @@ class Sample:
             return rows.astype(np.float64)
         return np.where(rows > 0, self.cumulative[rows - 1], 0.0)
 
+    @cached_property
+    def tolerance(self) -> Tolerance:
+        return Tolerance.of(*self.finite[[0, -1]].tolist()) if len(self.finite) else EXACT
+
+    def places_of(self, value: float) -> tuple[int, int]:
+        """Where the values that count as `value` start and stop."""
+        slack = self.tolerance.at(value)
+        start = self.values.searchsorted(value - slack)
+        return int(start), int(self.values.searchsorted(value + slack, "right"))
+
+    def is_shared(self, value: float) -> bool:
+        """Whether so many rows hold `value` that it is no single customer's."""
+        start, stop = self.places_of(value)
+        if self.cumulative_rows is None:
+            return stop - start >= FEW_ROWS
+        return _sum_between(self.cumulative_rows, start, stop) >= FEW_ROWS
+
+    def public(self, values: list[float], direction: int = 0) -> list[float]:
+        """Values as a report may write them: rounded, unless many rows share them."""
+        brief = rounded(np.array(values, np.float64), direction).tolist()
+        return [
+            short if short == value or not self.is_shared(value) else value
+            for value, short in zip(values, brief, strict=True)
+        ]
+
+    def without(self, value: float) -> "Sample":
+        start, stop = self.places_of(value)
+        values = np.delete(self.values, slice(start, stop))
+        if self.cumulative is None:
+            return Sample(values)
+        after = self.cumulative[stop:] - _sum_between(self.cumulative, start, stop)
+        return Sample(values, np.concatenate([self.cumulative[:start], after]))
+
     def greatest_below(self, value: float) -> float | None:
-        place = self.values.searchsorted(value)
-        return float(self.values[place - 1]) if place else None
+        start, _ = self.places_of(value)
+        return float(self.values[start - 1]) if start else None
 
     def distinct(self, most: int) -> list[float] | None:
         """The distinct values, or None if there are more than `most`."""
@@ -69,8 +106,12 @@ class Sample:
             if len(found) == most:
                 return None
             found.append(float(self.values[place]))
-            place = int(self.values.searchsorted(found[-1], "right"))
+            place = int(self.values.searchsorted(found[-1] + self.tolerance.at(found[-1]), "right"))
         return found
+
+
+def _sum_between(running: Floats, start: int, stop: int) -> float:
+    return float(running[stop - 1] - (running[start - 1] if start else 0)) if stop > start else 0.0
 
 
 def _sorted(numbers: Floats) -> Floats:

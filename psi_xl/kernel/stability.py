@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from psi_xl.errors import InputError
-from psi_xl.kernel.column import Floats, require_numbers
-from psi_xl.kernel.significance import checked_psi
+from psi_xl.kernel.column import HEAVIEST, Floats, require_numbers
+from psi_xl.kernel.given_counts import ends_in_total
+from psi_xl.kernel.significance import CHANCE, checked_psi
 
-Status = Literal["stable", "watch", "act", "too few rows"]
+Status = Literal["stable", "watch", "act", "inconclusive", "too few rows"]
 FLOOR = 1e-4
 WATCH = 0.10
 ACT = 0.25
@@ -23,17 +24,36 @@ def status(
     watch: float = WATCH,
     act: float = ACT,
     min_rows: float = MIN_ROWS,
+    p_value: float | None = None,
+    chance: float = CHANCE,
 ) -> Status:
     """The word for a PSI. `rows` is the size of the smaller sample, if it is known.
 
-    >>> status(0.12), status(0.01, rows=40)
-    ('watch', 'too few rows')
+    With a `p_value` above `chance`, a PSI that reaches a threshold is inconclusive.
+
+    >>> status(0.12), status(0.01, rows=40), status(0.12, p_value=0.2)
+    ('watch', 'too few rows', 'inconclusive')
     """
     check_thresholds(watch, act)
-    checked_psi(psi)
-    if rows is not None and not rows >= min_rows:
+    check_chance(chance)
+    if not (p_value is None or (isinstance(p_value, Real) and 0 <= p_value <= 1)):
+        raise InputError(f"p_value must be from 0 to 1, not {p_value!r}.")
+    is_small = rows is not None and not rows >= min_rows
+    return word_for(checked_psi(psi), is_small, (p_value or 0) > chance, watch, act)
+
+
+def word_for(psi: float, is_small: bool, is_chance: bool, watch: float, act: float) -> Status:
+    """`status`, for arguments that are known to be sound."""
+    if is_small:
         return "too few rows"
-    return "act" if psi >= act else "watch" if psi >= watch else "stable"
+    if psi < watch:
+        return "stable"
+    return "inconclusive" if is_chance else "act" if psi >= act else "watch"
+
+
+def check_chance(chance: float) -> None:
+    if not (isinstance(chance, Real) and 0 < chance <= 1):
+        raise InputError(f"chance must be above 0 and at most 1, not {chance!r}.")
 
 
 def check_thresholds(watch: float, act: float) -> None:
@@ -47,17 +67,23 @@ def check_floor(floor: float) -> None:
 
 
 class Steps:
-    """The step table of two sets of counts: each column that an analyst would build by hand."""
+    """The step table of two sets of counts: each column that an analyst would build by hand.
+
+    `actual` may have a row of counts for each of several samples.
+    """
 
     def __init__(self, actual: Floats, expected: Floats, floor: float = FLOOR) -> None:
         check_floor(floor)
         self.actual, self.expected, self.floor = actual, expected, floor
-        self.actual_share = np.maximum(actual / actual.sum(), floor)
-        self.expected_share = np.maximum(expected / expected.sum(), floor)
+        self.actual_share = np.maximum(actual / actual.sum(-1, keepdims=True), floor)
+        self.expected_share = np.maximum(expected / expected.sum(-1, keepdims=True), floor)
         self.difference = self.actual_share - self.expected_share
         self.ratio = self.actual_share / self.expected_share
         self.terms = self.difference * np.log(self.ratio)
-        self.psi = float(self.terms.sum())
+
+    @property
+    def psi(self) -> float:
+        return float(self.terms.sum())
 
     @classmethod
     def of(cls, actual: Any, expected: Any, floor: float = FLOOR) -> "Steps":
@@ -73,20 +99,17 @@ class Steps:
         return cls(*sides, floor)
 
     @property
-    def bins_in_use(self) -> int:
-        """The bins that count for the degrees of freedom: those not empty on both sides."""
-        return int(np.count_nonzero(self.actual + self.expected))
-
-    @property
-    def floored_psi(self) -> float:
+    def floored_psi(self) -> Floats:
         """The part of PSI that comes from bins where a share was raised to the floor."""
         floored = np.minimum(self.actual_share, self.expected_share) <= self.floor
-        return float(self.terms[floored].sum())
+        return np.asarray((self.terms * floored).sum(-1))
 
-    def points_shift(self, points: Floats) -> float:
+    def points_shift(self, points: Floats) -> Floats:
         """How far the mean of `points` moves. No floor applies, so that the shifts add up."""
-        moved = self.actual / self.actual.sum() - self.expected / self.expected.sum()
-        return float(moved @ points)
+        moved = (
+            self.actual / self.actual.sum(-1, keepdims=True) - self.expected / self.expected.sum()
+        )
+        return np.asarray((moved * points).sum(-1))
 
 
 def _checked_counts(values: Any, name: str) -> Floats:
@@ -95,20 +118,11 @@ def _checked_counts(values: Any, name: str) -> Floats:
     if bad.any():
         found = "is missing" if np.isnan(counts[bad][0]) else f"holds {counts[bad][0]:g}"
         raise InputError(f"{name} must be counts or shares, but bin {bad.argmax() + 1} {found}.")
+    if counts.max(initial=0) > HEAVIEST:
+        raise InputError(f"{name} must be counts or shares, but holds {counts.max():g}.")
     if not counts.sum():
         raise InputError(f"{name} is empty: its counts add up to 0.")
     return counts
-
-
-def ends_in_total(counts: Floats) -> bool:
-    """Whether the last entry looks like the sum of the others. Shares may have been rounded."""
-    rest, last = float(counts[:-1].sum()), float(counts[-1])
-    filled = int(np.count_nonzero(counts))
-    if last in (1, 100) and filled > 2:
-        return math.isclose(rest, last, rel_tol=0.02)
-    # Among shares or a handful of rows, a bin may well hold exactly half.
-    is_enough = filled > 3 or (filled == 3 and last > 100)
-    return is_enough and last not in (0.5, 50) and math.isclose(rest, last)
 
 
 def psi_from_counts(actual: Any, expected: Any, floor: float = FLOOR) -> float:
@@ -129,4 +143,4 @@ def points_shift(actual: Any, expected: Any, points: Any) -> float:
     steps, scores = Steps.of(actual, expected), require_numbers(points, "points")
     if len(scores) != len(steps.actual) or not np.isfinite(scores).all():
         raise InputError(f"points must hold one number for each of the {len(steps.actual)} bins.")
-    return steps.points_shift(scores)
+    return float(steps.points_shift(scores))

@@ -1,6 +1,5 @@
 """A population known only by counts that someone has already binned."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -9,11 +8,20 @@ import numpy as np
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import ENGLISH_ROLES, Bins
 from psi_xl.kernel.column import Levels, as_column, as_levels, as_weights
-from psi_xl.kernel.stability import ends_in_total
+from psi_xl.kernel.given_counts import adds_up_to_whole, are_shares, ends_in_total, is_total_of
 from psi_xl.sources.chunks import Chunk, Chunks
-from psi_xl.sources.grouping import check_groups
+from psi_xl.sources.grouping import check_groups, segment_names
 from psi_xl.sources.layout import is_total
-from psi_xl.sources.population import Census, Group, Outcomes, Piece, Reading, Size, Wanted
+from psi_xl.sources.population import (
+    Census,
+    ColumnBatch,
+    ColumnSpec,
+    Group,
+    Outcomes,
+    Reading,
+    Size,
+)
+from psi_xl.sources.renaming import original_names
 from psi_xl.sources.table import Table
 
 _Line = tuple[Group | None, str, str, float]
@@ -39,22 +47,30 @@ class BinnedCounts:
                 counts = self._counts[variable]
                 counts[group, label] = counts.get((group, label), 0) + count
             check_groups([group for group in self._lines if group], self.name)
+        names = original_names(list(self._counts), reading.rename)
+        self._counts = {names.get(name, name): counts for name, counts in self._counts.items()}
         self.columns: Sequence[str] = list(self._counts)
         self._totals = sum(map(self._drop_totals, self.columns))
 
+    def _by_group(self, variable: str) -> dict[Group, dict[str, float]]:
+        by_group: dict[Group, dict[str, float]] = defaultdict(dict)
+        for (group, label), count in self._counts[variable].items():
+            by_group[group][label] = count
+        return by_group
+
+    def _groups_of_shares(self, variable: str) -> list[Group]:
+        """Whole percentages may add up to 99 or 101, but then every group's are near 100."""
+        lines = {g: np.array(list(bins.values())) for g, bins in self._by_group(variable).items()}
+        all_near = all(adds_up_to_whole(line) and line.sum() > 1 for line in lines.values())
+        return [group for group, line in lines.items() if all_near or are_shares(line)]
+
     def _drop_totals(self, variable: str) -> int:
         """A total would halve the PSI. A bin may be called Total too, so the sum decides."""
-        counts = self._counts[variable]
-        by_group: dict[Group, dict[str, float]] = defaultdict(dict)
-        for (group, label), count in counts.items():
-            by_group[group][label] = count
+        counts, by_group = self._counts[variable], self._by_group(variable)
         dropped = 0
         for label in filter(_may_be_total, {label for _, label in counts}):
             groups = [group for group, bins in by_group.items() if label in bins]
-            shares = (
-                (2 * by_group[group][label], sum(by_group[group].values())) for group in groups
-            )
-            if all(math.isclose(twice, whole, rel_tol=0.01) for twice, whole in shares):
+            if all(_adds_the_others(by_group[group], label) for group in groups):
                 for group in groups:
                     del counts[group, label], by_group[group][label]
                 self._lines.subtract(groups)
@@ -68,7 +84,7 @@ class BinnedCounts:
             )
         return dropped
 
-    def census(self, in_baseline: Callable[[str], bool], wanted: Mapping[str, Wanted]) -> Census:
+    def census(self, in_baseline: Callable[[str], bool], specs: Mapping[str, ColumnSpec]) -> Census:
         left_out = self._chunks.skipped + Counter(
             no_period=self._lines[None], footnote=self._totals
         )
@@ -78,19 +94,24 @@ class BinnedCounts:
         for variable, counts in self._counts.items():
             for (group, _), count in counts.items():
                 totals[group][variable] += count
+            census.shares.update((group, variable) for group in self._groups_of_shares(variable))
             labels = [label for group, label in counts if in_baseline(group.period)]
-            if labels and variable in wanted:
+            if labels and variable in specs:
                 levels = tuple(filter(None, dict.fromkeys(labels)))
                 census.profiles[variable] = Bins("text", levels=levels)
         for group, by_variable in totals.items():
             most = max(by_variable.values())
             census.sizes[group] = Size(round(most), most, most)
             census.lines[group] = self._lines[group]
+        # Shares are not rows, so no segment of them is rare.
+        named = {g.segment: None for g, _ in census.shares if g.segment is not None}
+        known = [*self.reading.known_segments, *sorted(named)]
+        census.segments = segment_names(census.sizes, in_baseline, known)
         return census
 
     def scan(
         self, slots: Mapping[Group, int], bins: Mapping[str, Sequence[Bins]]
-    ) -> Iterator[tuple[str, Piece]]:
+    ) -> Iterator[tuple[str, ColumnBatch]]:
         for variable in bins:
             lines = self._counts.get(variable, {})
             kept = [
@@ -99,7 +120,10 @@ class BinnedCounts:
             if kept:
                 places, labels, counts = zip(*kept, strict=True)
                 column = as_levels(as_column(labels, variable))
-                yield variable, Piece(np.array(places), column, np.array(counts), np.array(counts))
+                yield (
+                    variable,
+                    ColumnBatch(np.array(places), column, np.array(counts), np.array(counts)),
+                )
 
     def outcomes(
         self, slots: Mapping[Group, int], score: str | None, target: str | None
@@ -107,6 +131,12 @@ class BinnedCounts:
         if target:
             raise InputError("target needs rows with outcomes, which binned counts do not have.")
         return iter(())
+
+
+def _adds_the_others(counts: Mapping[str, float], label: str) -> bool:
+    """The label says that it is a total, so the sum need only be near."""
+    others = np.array([count for name, count in counts.items() if name != label])
+    return is_total_of(counts[label], others, may_be_rounded=True)
 
 
 def _may_be_total(label: str) -> bool:

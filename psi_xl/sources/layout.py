@@ -1,4 +1,4 @@
-"""Finding the table among the title, empty rows and footnotes that people put around it."""
+"""Difference the table among the title, empty rows and footnotes that people put around it."""
 
 import re
 from collections import Counter

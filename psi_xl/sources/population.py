@@ -1,5 +1,6 @@
 """What the monitor asks of its data, wherever that lives."""
 
+import datetime as dt
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,15 +8,19 @@ from typing import Literal, NamedTuple, Protocol
 
 from psi_xl.errors import InputError, did_you_mean
 from psi_xl.kernel.bins import Bins
-from psi_xl.kernel.column import Column, Floats, Integers, Levels, WordAmongNumbers
-from psi_xl.kernel.fit import Rule
+from psi_xl.kernel.column import Column, Floats, Integers, Levels, Mask, WordAmongNumbers
+from psi_xl.kernel.fit import NumberProfile, Rule
+from psi_xl.kernel.levels import TextProfile
 from psi_xl.kernel.numerals import DecimalMark
-from psi_xl.kernel.sample import Sample
 from psi_xl.sources.periods import DateOrder, Grain, PeriodRange
 
 Kind = Literal["number", "text"]
 # The finest steps in which a baseline's quantiles are kept. Each divides the first.
 FINE_BINS = (100, 50, 20, 10, 5)
+# A value is worth knowing by itself if it holds this share of a group's rows.
+COMMON_SHARE = 0.0025
+# The one segment of those too rare to name. Real text is cleaned of this character.
+RARE_SEGMENTS = "\0"
 # Called with the stage of the work, the rows done, and all the rows if that is known.
 Progress = Callable[[str, int, int | None], None]
 
@@ -42,6 +47,10 @@ class Reading:
     header: int | Literal["none"] | None = None
     names: Sequence[str] = ()
     time_zone: str | None = None
+    # The new name of each column that was renamed.
+    rename: Mapping[str, str] = field(default_factory=dict)
+    # The segments of earlier data, whose spellings stand.
+    known_segments: Sequence[str] = ()
     # Every row is in this period: how a baseline file is read.
     fixed_period: str | None = None
     # Of the periods to compare, take only these.
@@ -93,47 +102,12 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ColumnSpec:
     """A column to profile. `kind` is None if the baseline decides. `named` is by the user."""
 
     rule: Rule
     kind: Kind | None = None
     named: bool = False
-
-
-@dataclass(frozen=True)
-class NumberProfile:
-    """A numeric baseline. `rows` counts the sample's rows and `distinct` its values."""
-
-    sample: Sample
-    rows: int
-    distinct: int
-    one_row: float = 1.0
-
-
-@dataclass(frozen=True)
-class TextProfile:
-    """A text baseline: the rows and the weight of each level. Past the limit, only some levels.
-
-    `spread` gives for each level how many of the baseline's `periods` hold it.
-    """
-
-    rows: dict[str, float]
-    weights: dict[str, float]
-    decimal: DecimalMark = "."
-    spread: Mapping[str, float] = field(default_factory=dict)
-    periods: int = 1
-
-    def held_by_one(self) -> list[str]:
-        """The levels that seem to be one customer's, who may come back in every period.
-
-        They never occur twice in a period, though they are common enough that chance would.
-        """
-        return [
-            level
-            for level, rows in self.rows.items()
-            if rows <= 1 or (rows == self.spread.get(level) and rows**2 >= 2 * self.periods)
-        ]
 
 
 @dataclass(frozen=True)
@@ -161,16 +135,28 @@ class Census:
     lines: dict[Group, int] = field(default_factory=dict)
     # What the reader wants the run to point out.
     events: list[Event] = field(default_factory=list)
+    # The segment that each spelling of one counts as.
+    segments: dict[str, str] = field(default_factory=dict)
+    days: set[dt.date] = field(default_factory=set)
+    # The periods that have their name from a file or a sheet, and that file's name.
+    named_periods: dict[str, str] = field(default_factory=dict)
+    # The groups whose counts of a variable are shares, and so tell no size.
+    shares: set[tuple[Group, str]] = field(default_factory=set)
+    decimal: DecimalMark = "."
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Some of one column. An entry stands for `rows` rows of `weights` in all, or else one row."""
+class ColumnBatch:
+    """Some of one column. An entry stands for `rows` rows of `weights` in all, or else one row.
+
+    `stand_ins` marks numbers that only share their bin with the real ones.
+    """
 
     slots: Integers
     column: Column
     weights: Floats | None = None
     rows: Floats | None = None
+    stand_ins: Mask | None = None
 
 
 @dataclass(frozen=True)
@@ -195,12 +181,12 @@ class Population(Protocol):
     # Whether every variable is counted over the same rows.
     has_rows: bool
 
-    def census(self, in_baseline: Callable[[str], bool], wanted: Mapping[str, Wanted]) -> Census:
-        """Size every group, and profile the wanted columns in the baseline's periods."""
+    def census(self, in_baseline: Callable[[str], bool], specs: Mapping[str, ColumnSpec]) -> Census:
+        """Size every group, and profile the specs columns in the baseline's periods."""
 
     def scan(
         self, slots: Mapping[Group, int], bins: Mapping[str, Sequence[Bins]]
-    ) -> Iterator[tuple[str, Piece]]:
+    ) -> Iterator[tuple[str, ColumnBatch]]:
         """Each column in pieces, exact enough to count in any of its bins."""
 
     def outcomes(

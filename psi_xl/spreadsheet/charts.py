@@ -35,7 +35,7 @@ from openpyxl.drawing.text import (
 
 from psi_xl.kernel.numerals import number_text
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Ref, Value, storable
+from psi_xl.spreadsheet.cells import Ref, Value, storable
 
 _POINT = 12_700
 Kind = Literal["line", "columns", "bars", "stacked"]

@@ -7,7 +7,8 @@ import ironcalc
 import numpy as np
 
 from psi_xl.errors import PsiXlError
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Value
+from psi_xl.spreadsheet.cells import Formula, Ref, Value
+from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.spreadsheet.theme import Style
 
 # A cell's row, column, content and style, and what it shows.

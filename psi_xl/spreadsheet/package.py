@@ -24,8 +24,8 @@ from psi_xl import __version__
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.charts import draw
 from psi_xl.spreadsheet.engine import Calculated
-from psi_xl.spreadsheet.grid import Sheet
 from psi_xl.spreadsheet.printing import set_up_printing
+from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.spreadsheet.sheet_xml import sheet_data
 from psi_xl.spreadsheet.sizing import ROW_HEIGHT, fit
 from psi_xl.spreadsheet.theme import Highlight, Style
@@ -100,6 +100,7 @@ def _lay_out(page: Worksheet, sheet: Sheet, widths: Mapping[int, float]) -> None
     page.freeze_panes = sheet.frozen.address() if sheet.frozen else None
     if sheet.filtered:
         page.auto_filter.ref = sheet.filtered.address()
+    page.sheet_properties.tabColor = sheet.tab_color and f"FF{sheet.tab_color}"
     if sheet.hidden:
         page.sheet_state = "hidden"
     page.protection.sheet = sheet.protected

@@ -9,7 +9,7 @@ from openpyxl.worksheet.pagebreak import Break
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from psi_xl.spreadsheet.grid import Sheet
+from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.spreadsheet.sizing import ROW_HEIGHT
 
 _POINTS_PER_DIGIT = 5.6

@@ -15,8 +15,9 @@ import msgspec
 import numpy as np
 
 from psi_xl.kernel.column import Floats
+from psi_xl.spreadsheet.cells import LETTERS, Formula, Ref
 from psi_xl.spreadsheet.engine import Finished
-from psi_xl.spreadsheet.grid import LETTERS, Formula, Ref, Sheet
+from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.spreadsheet.theme import Style
 
 # A reader would take _x0041_ in a label for the letter A.

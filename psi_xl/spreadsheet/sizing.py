@@ -6,7 +6,7 @@ from functools import lru_cache
 from unicodedata import east_asian_width
 
 from psi_xl.spreadsheet.engine import Finished
-from psi_xl.spreadsheet.grid import Sheet
+from psi_xl.spreadsheet.sheet import Sheet
 
 ROW_HEIGHT = 16.0
 USUAL_WIDTH = 11.0

@@ -1,51 +1,51 @@
-"""Whether the calculated workbook gives the kernel's figures."""
+"""Whether the calculated workbook gives the Python figures."""
 
 import math
 from collections.abc import Iterator
 
-from psi_xl.analysis.results import TOLERANCE, Figures
+from psi_xl.analysis.figures import FIGURES, TOLERANCE
+from psi_xl.analysis.results import Results, VariableResults
+from psi_xl.spreadsheet.cells import Ref, Value
 from psi_xl.spreadsheet.engine import Calculated
-from psi_xl.spreadsheet.grid import Ref, Value
-from psi_xl.workbook.record import Layout
-
-# The field of a result, and the step of Workings that must equal it.
-STEPS = {
-    "psi": "psi",
-    "status": "status",
-    "critical_value": "critical",
-    "p_value": "p_value",
-    "psi_against_previous": "previous",
-    "periods_in_breach": "streak",
-    "missing_share": "missing_share",
-    "outside_share": "outside_share",
-    "points_shift": "shift",
-}
-# Engines find the chi-square quantile by iteration, to fewer digits than the rest.
-_TOLERANCES = {"critical_value": 1e-7, "p_value": 1e-7}
+from psi_xl.workbook.record import WARNING, Layout
 
 
 def disagreements(
-    figures: Figures, layout: Layout, calculated: Calculated
+    results: Results, layout: Layout, calculated: Calculated
 ) -> Iterator[tuple[Ref, str]]:
-    sheet = layout.sheets["workings"]
-    for series in layout.series:
-        for result in figures.series[series.track, series.segment, series.variable]:
-            column = layout.period_columns[result.period]
-            for field, row in series.rows.items():
-                right = getattr(result, field)
-                right = layout.statuses[right] if field == "status" else right
-                found = calculated.value(sheet, row, column)
-                if right is not None and not _agree(
-                    found, right, _TOLERANCES.get(field, TOLERANCE)
-                ):
-                    what = f"{field} of {result.variable} in {result.period}"
-                    yield (
-                        Ref(sheet, row, column),
-                        f"{what} is {found!r}, but the kernel gives {right!r}",
-                    )
+    for cell in layout.figures:
+        found, sheet = (
+            results.by_key[cell.series, cell.segment, cell.variable],
+            layout.sheets[cell.sheet],
+        )
+        tolerance = FIGURES[cell.key].tolerance if cell.key in FIGURES else TOLERANCE
+        for period, right in zip(
+            found.counts.labels, shown_values(found, cell.key, layout.statuses), strict=True
+        ):
+            if right is None or cell.period not in (None, period):
+                continue
+            column = cell.column or layout.period_columns[period]
+            shown = calculated.value(sheet, cell.row, column)
+            if shown != right and not _is_close(shown, right, tolerance):
+                what = f"{cell.key} of {cell.variable} in {period}"
+                yield (
+                    Ref(sheet, cell.row, column),
+                    f"{what} is {shown!r}, but the kernel gives {right!r}",
+                )
 
 
-def _agree(found: Value, right: str | float, tolerance: float) -> bool:
-    if isinstance(found, float) and not isinstance(right, str):
-        return math.isclose(found, right, rel_tol=tolerance, abs_tol=tolerance)
-    return found == right
+def shown_values(found: VariableResults, key: str, statuses: dict[str, str]) -> list[Value]:
+    """What a figure's cell shows in each period, or None where it has no value."""
+    if key == "status":
+        return [statuses[word] for word in found.values(key)]
+    if key.startswith(WARNING):
+        return [float(key.removeprefix(WARNING) in result.warnings) for result in found]
+    numbers = found.figures[key]
+    if FIGURES[key].scope == "newest":
+        numbers = found.figures.where_compared(numbers)
+    return [None if math.isnan(number) else number for number in numbers.tolist()]
+
+
+def _is_close(shown: Value, right: Value, tolerance: float) -> bool:
+    are_numbers = isinstance(shown, float) and isinstance(right, float)
+    return are_numbers and math.isclose(shown, right, rel_tol=tolerance, abs_tol=tolerance)  # type: ignore[arg-type]

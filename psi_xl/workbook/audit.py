@@ -1,103 +1,100 @@
 """Re-performing a workbook: recalculate it, and compare it with its seal and with the kernel."""
 
 import math
-import warnings
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 
 import msgspec
 import numpy as np
-import openpyxl
-from openpyxl.utils import range_boundaries
-from openpyxl.worksheet.formula import ArrayFormula
 
-from psi_xl.analysis.results import Figures
+from psi_xl.analysis.results import Results
 from psi_xl.errors import InputError
 from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.cells import Formula
 from psi_xl.spreadsheet.engine import Calculated
-from psi_xl.spreadsheet.grid import Formula, Sheet, without_cycle_collection
+from psi_xl.spreadsheet.reading import SavedFile
+from psi_xl.spreadsheet.sheet import Sheet, without_cycle_collection
 from psi_xl.workbook.agreement import disagreements
 from psi_xl.workbook.loading import typed_settings
 from psi_xl.workbook.seal import checksum_of_formula, unseal
-from psi_xl.workbook.stored import Finding, StoredBook
+from psi_xl.workbook.stored import Difference, StoredBook
 from psi_xl.workbook.stored_review import StoredReview
 
 
 @without_cycle_collection()
-def audit(book: StoredBook) -> list[Finding]:
+def audit(book: StoredBook) -> list[Difference]:
     """What was changed. Figures that are wrong only because of that are not listed again."""
-    if book.path.suffix.lower() not in (".xlsx", ".xlsm"):
+    if book.file is None:
         raise InputError(f"{book.path.name}: formulas are verified in xlsx only. Save it as that.")
     if missing := book.missing_sheets():
         return missing
-    sheets = _sheets(book)
+    sheets = _sheets(book, book.file)
     edits = [*book.changed_values(), *_changed_names(book, sheets["settings"].names)]
     for key in book.layout.seals:
         edits += [*_changed_formulas(book, key, sheets[key]), *book.changed_constants(key)]
+    edits += [
+        Difference(cell, "this formula has no stored result")
+        for cell in book.uncalculated()
+        if cell.startswith(book.layout.sheets["settings"])
+    ]
     lost = _lost_breaches(book)
     if edits:
-        return list({finding.where: finding for finding in reversed(edits)}.values())[::-1] + lost
+        return list({found.where: found for found in reversed(edits)}.values())[::-1] + lost
     try:
         history = msgspec.structs.replace(book.history, settings=typed_settings(book))
     except InputError as error:
-        return [Finding(book.layout.sheets["settings"], str(error))]
+        return [Difference(book.layout.sheets["settings"], str(error))]
     calculated = Calculated.of([_sealed_formulas_only(book, *entry) for entry in sheets.items()])
-    wrong = disagreements(Figures(history), book.layout, calculated)
+    wrong = disagreements(Results(history), book.layout, calculated)
     stale = (found for key in book.layout.seals for found in _stale_results(book, key, calculated))
-    return ([Finding(str(cell), problem) for cell, problem in wrong] or list(stale)) + lost
+    return ([Difference(str(cell), problem) for cell, problem in wrong] or list(stale)) + lost
 
 
-def _lost_breaches(book: StoredBook) -> list[Finding]:
+def _lost_breaches(book: StoredBook) -> list[Difference]:
     try:
         return list(StoredReview(book).lost_breaches())
     except InputError as error:
-        return [Finding(book.layout.sheets["review"], str(error))]
+        return [Difference(book.layout.sheets["review"], str(error))]
 
 
-def _sheets(book: StoredBook) -> dict[str, Sheet]:
+def _sheets(book: StoredBook, file: SavedFile) -> dict[str, Sheet]:
     """The workbook's own sheets with the formulas, names and embedded values in its file."""
     sheets = {key: Sheet(name) for key, name in book.layout.sheets.items()}
-    with (
-        warnings.catch_warnings(action="ignore"),
-        closing(openpyxl.load_workbook(book.path, read_only=True)) as opened,
-    ):
-        names = {name: str(found.attr_text) for name, found in opened.defined_names.items()}
-        sheets["settings"].names = {name: names.get(name, "") for name in book.layout.names}
-        for key in sheets.keys() - {"values"}:
-            sheet = sheets[key]
-            for row in opened[sheet.name].iter_rows():
-                for cell in (cell for cell in row if cell.data_type == "f"):
-                    formula, place = cell.value, (cell.row or 0, cell.column or 0)
-                    if isinstance(formula, ArrayFormula):
-                        _, top, _, bottom = range_boundaries(formula.ref)
-                        sheet.arrays.append(sheet.at(*place, (bottom or 0) - (top or 0) + 1))
-                        formula = formula.text
-                    sheet.cells[place] = Formula(str(formula).removeprefix("=")), theme.PLAIN
+    sheets["settings"].names = {name: file.names.get(name, "") for name in book.layout.names}
+    for key, sheet in sheets.items():
+        if key != "values":
+            saved = file.sheet(sheet.name)
+            sheet.cells = {
+                place: (Formula(text), theme.PLAIN) for place, text in saved.formulas.items()
+            }
+            sheet.arrays = [sheet.at(*place, height) for place, height in saved.arrays.items()]
     for cells in book.layout.values:
         column = sheets["values"].at(*cells.place, cells.height)
         sheets["values"].blocks.append((column, book.numbers(cells)[:, np.newaxis]))
     return sheets
 
 
-def _changed_names(book: StoredBook, names: dict[str, str]) -> Iterator[Finding]:
+def _changed_names(book: StoredBook, names: dict[str, str]) -> Iterator[Difference]:
     for name, right in book.layout.names.items():
         # The names in Review grow and shrink with its rows.
-        may_move = right.startswith(book.layout.sheets["review"] + "!") and "!$" in names[name]
-        if names[name].replace("'", "") != right and not may_move:
-            yield Finding(name, f"this name points to {names[name] or 'nothing'}, not {right}")
+        may_move = (
+            right.replace("'", "").startswith(book.layout.sheets["review"] + "!")
+            and "!$" in names[name]
+        )
+        if names[name].replace("'", "") != right.replace("'", "") and not may_move:
+            yield Difference(name, f"this name points to {names[name] or 'nothing'}, not {right}")
 
 
-def _changed_formulas(book: StoredBook, key: str, sheet: Sheet) -> Iterator[Finding]:
+def _changed_formulas(book: StoredBook, key: str, sheet: Sheet) -> Iterator[Difference]:
     for place, kind, checksum in unseal(book.layout.seals[key], "formula", "constant"):
         formula, _ = sheet.cells.get(place, (None, None))
         if kind == "constant":
             if formula:
-                yield Finding(book.where(key, place), f"this cell was changed to ={formula}")
+                yield Difference(book.where(key, place), f"this cell was changed to ={formula}")
         elif not formula:
-            yield Finding(book.where(key, place), "this formula was typed over")
+            yield Difference(book.where(key, place), "this formula was typed over")
         elif checksum_of_formula(str(formula)) != checksum:
-            yield Finding(book.where(key, place), f"this formula was changed to ={formula}")
+            yield Difference(book.where(key, place), f"this formula was changed to ={formula}")
 
 
 def _sealed_formulas_only(book: StoredBook, key: str, sheet: Sheet) -> Sheet:
@@ -117,13 +114,13 @@ def _sealed_formulas_only(book: StoredBook, key: str, sheet: Sheet) -> Sheet:
     return replace(sheet, cells=stored | formulas, arrays=arrays)
 
 
-def _stale_results(book: StoredBook, key: str, calculated: Calculated) -> Iterator[Finding]:
+def _stale_results(book: StoredBook, key: str, calculated: Calculated) -> Iterator[Difference]:
     name = book.layout.sheets[key]
     for place, _, _ in unseal(book.layout.seals[key], "formula"):
         stored, right = book.value(key, place), calculated.value(name, *place)
         if stored not in (None, "") and not _same(stored, right):
             problem = f"the stored result is {stored!r}, but the formula gives {right!r}"
-            yield Finding(book.where(key, place), problem)
+            yield Difference(book.where(key, place), problem)
 
 
 def _same(stored: object, right: object) -> bool:

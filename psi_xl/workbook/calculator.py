@@ -1,14 +1,17 @@
 """The calculator: PSI of two pasted columns, or of typed counts, in native formulas alone."""
 
+from psi_xl.kernel.given_counts import ROUNDING
 from psi_xl.settings import Settings
 from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.cells import Formula, Ref, words_formula
 from psi_xl.spreadsheet.engine import Calculated
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
 from psi_xl.spreadsheet.package import package
+from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.wording import Words, words_for
 from psi_xl.workbook import formulas
 from psi_xl.workbook.live_bins import MOST_BINS, LiveBins
-from psi_xl.workbook.sheets.settings import write_inputs, write_statuses
+from psi_xl.workbook.sheets.settings import JUDGED, write_inputs, write_statuses
+from psi_xl.workbook.step_table import StepTable, if_shown, shares_chart, step_table
 
 _TYPED_BINS = 30
 _METHODS = ("quantile", "width", "own")
@@ -27,8 +30,8 @@ def build_calculator(settings: Settings) -> bytes:
 
     front, counts = new("calculator", "calculator"), new("counts", "typed")
     inputs, workings = new("settings", "calculator_settings"), new("workings", "live")
-    write_inputs(inputs, words, settings, ("watch", "act", "floor", "min_rows", "alpha"))
-    write_statuses(inputs, words, ("stable", "watch", "act", "too few rows"))
+    write_inputs(inputs, words, settings, ("watch", "act", "floor", "min_rows", "chance", "alpha"))
+    write_statuses(inputs, words, JUDGED)
     inputs.widen(3, 60)
     data = _data(words)
     _front(front, workings, words)
@@ -72,10 +75,11 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
     sheet.define("Method", method)
     sheet.define("Bin_count", bins)
     sheet.take()
-    table, total = formulas.step_table(sheet, words, MOST_BINS + 1, varies=True)
+    steps = step_table(sheet, words, MOST_BINS + 1, varies=True)
+    table = steps.bins
     corner = sheet.at(table.header_row, table.body.right + 2)
     own = sheet.table(
-        MOST_BINS - 1, {"own_edge": (theme.NUMBER.input, 12)}, words.tables["column"], at=corner
+        MOST_BINS - 1, {"own_edge": (theme.NUMBER.input, 12)}, words.headers, at=corner
     )
     for row in own:
         row.set()
@@ -85,7 +89,7 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
 
     live = LiveBins(workings, words, methods)
     for place, row in enumerate(table, 1):
-        shown = formulas.if_shown(row)
+        shown = if_shown(row)
         row.set(
             place=Formula(f'IF({place}<={live.shown:$},{place},"")'),
             **{
@@ -93,15 +97,7 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
                 for key in ("bin", "expected_count", "actual_count")
             },
         )
-    _verdict(
-        sheet,
-        words,
-        verdict,
-        table,
-        total,
-        f"{live.problem}",
-        total["expected_count"].to(total["actual_count"]),
-    )
+    _verdict(sheet, words, verdict, steps, f"{live.problem}")
     _chart(sheet, words, table, corner.left + 1)
 
 
@@ -116,7 +112,10 @@ def _counts(sheet: Sheet, words: Words) -> None:
     verdict = sheet.take(2)
     aside = sheet.take()
     sheet.take()
-    table, total = formulas.step_table(sheet, words, _TYPED_BINS, varies=True)
+    sizes = aside.moved(right=2).column(0, 2)
+    expected_size, actual_size = (f"{cell:$}" for cell in sizes.cells())
+    steps = step_table(sheet, words, _TYPED_BINS, varies=True, sizes=(actual_size, expected_size))
+    table, total = steps.bins, steps.total
     typed = table["expected_count"].to(table["actual_count"])
     ends_in_total = ",".join(
         _ends_in_total(table[f"{side}_count"], total[f"{side}_count"]) for side in _SIDES
@@ -145,32 +144,33 @@ def _counts(sheet: Sheet, words: Words) -> None:
     totals = [total[f"{side}_count"] for side in _SIDES]
     for cell in totals:
         sheet.put(cell, sheet.cells[cell.top, cell.left][0], theme.NUMBER.total)
-    sizes = [_size(table[f"{side}_count"], total[f"{side}_count"]) for side in _SIDES]
-    cells = sheet.fill(aside.moved(right=2).column(0, 2), sizes, _UNSEEN)
-    _verdict(sheet, words, verdict, table, total, f"{problem}", cells)
+    sheet.fill(sizes, [_size(table[f"{s}_count"], total[f"{s}_count"]) for s in _SIDES], _UNSEEN)
+    _verdict(sheet, words, verdict, steps, f"{problem}")
     _chart(sheet, words, table, table.body.right + 1)
 
 
 def _ends_in_total(counts: Ref, total: Ref) -> str:
-    last = f"INDEX({counts},MATCH(9.9E+307,{counts},1))"
-    is_exact = f"AND(ROUND(2*{last}/{total},6)=1,{total}<>1,{total}<>100)"
-    ends_rounded_shares = f"AND(OR({last}=1,{last}=100),ABS({total}-2*{last})<=0.02*{last})"
-    return f"OR({is_exact},{ends_rounded_shares})"
+    """`kernel.given_counts.ends_in_total` as a formula."""
+    last, filled = f"INDEX({counts},MATCH(9.9E+307,{counts},1))", f'COUNTIF({counts},">0")'
+    is_enough = f"OR({filled}>3,AND({filled}=3,OR({last}>=100,{last}=1)))"
+    margin = f"IF(OR({last}=1,{last}=100),{ROUNDING},1E-09)*MAX({last},{total}-{last})"
+    return f"AND({is_enough},{last}<>0.5,{last}<>50,ABS({total}-2*{last})<={margin})"
 
 
 def _size(counts: Ref, total: Ref) -> Formula:
-    """The rows in a sample, or empty text for shares and percentages, which do not tell."""
-    is_near = f"OR(ABS({total}-1)<0.02,ABS({total}-100)<2)"
+    """The rows in a sample, or empty text where `kernel.given_counts.are_shares` holds."""
+    is_near = f"OR(ROUND(ABS({total}-1),9)<={ROUNDING},ROUND(ABS({total}/100-1),9)<={ROUNDING})"
     has_fractions = f"SUMPRODUCT(--({counts}<>INT({counts})))>0"
     return Formula(f'IFERROR(IF(OR({total}=100,AND({is_near},{has_fractions})),"",{total}),"")')
 
 
-def _verdict(
-    sheet: Sheet, words: Words, lines: Ref, table: Table, total: Table, problem: str, sizes: Ref
-) -> None:
-    """`sizes` holds the rows of each sample, where they are known."""
-    psi = total["term"]
-    word = formulas.status(psi, f"{sizes},Minimum_rows", "Watch_from", "Act_from")
+def _verdict(sheet: Sheet, words: Words, lines: Ref, steps: StepTable, problem: str) -> None:
+    table, psi = steps.bins, steps.total["term"]
+    above = sheet.at(table.header_row - 2, table.body.right - 1)
+    p_value = sheet.put(above, Formula(f'IF({problem}="",{steps.p_value},"")'), _UNSEEN)
+    cells = steps.cells | {"rows": steps.cells["n"], "expected_rows": steps.cells["m"]}
+    cells |= {"p_value": p_value, "watch": "Watch_from", "act": "Act_from"}
+    word = formulas.figure("status", cells)
     badge = sheet.at(table.header_row - 2, table.body.right)
     sheet.put(badge, Formula(f'IF({problem}="",{word},"")'), theme.WORD)
     formulas.colour_statuses(sheet, badge)
@@ -190,20 +190,18 @@ def _verdict(
     sheet.highlight(band, f'{badge:$}=""', theme.UNKNOWN)
     formulas.colour_statuses(sheet, band, f"{badge:$}")
 
-    expected, actual = table["expected_count"], table["actual_count"]
-    used = f"COUNT({table['place']})-COUNTIFS({expected},0,{actual},0)"
-    scale = f"(1/{total['expected_count']}+1/{total['actual_count']})"
-    critical = formulas.critical_value(scale, f"MAX({used}-1,1)")
-    floored = formulas.floored(table["expected_share"], table["actual_share"], table["term"])
     known = words_formula(
-        words.template("calculator.critical"), critical=formulas.fixed(critical, 4)
+        words.template("calculator.test"),
+        p_value=formulas.p_value_text(p_value),
+        critical=formulas.fixed(formulas.figure("critical_value", cells), 4),
     )
-    floor = words_formula(words.template("calculator.floored"), floored=formulas.fixed(floored, 4))
-    detail = f"IF(COUNT({sizes})=2,{known},{words_formula(words('typed.no_size'))})&{floor}"
+    floored = formulas.fixed(formulas.figure("floored_psi", cells), 4)
+    floor = words_formula(words.template("calculator.floored"), floored=floored)
+    detail = f"IF(ISNUMBER({p_value}),{known},{words_formula(words('typed.no_size'))})&{floor}"
     sheet.put(lines.row(1), Formula(f'IF({problem}="",{detail},"")'), theme.PLAIN)
 
 
 def _chart(sheet: Sheet, words: Words, table: Table, column: int) -> None:
     sheet.widen(column, 66)
     place = sheet.at(table.header_row, column, table.body.height + 2)
-    sheet.charts.append(formulas.shares_chart(table, place, words("explore.shares")))
+    sheet.charts.append(shares_chart(table, place, words("explore.shares")))

@@ -1,62 +1,73 @@
-"""The method as native formulas: shares, terms, status, and the step table built from them."""
+"""Pieces of formulas that several sheets use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
+from psi_xl.analysis.figures import FIGURES
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.charts import Chart, Series
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.spreadsheet.cells import Formula, Ref, words_formula
+from psi_xl.spreadsheet.sheet import Sheet
+from psi_xl.spreadsheet.theme import Style
 from psi_xl.wording import Words
 
 FLOOR = "Share_floor"
+NONE = "–"
 
 
-def share(count: object, total: object, floor: str = FLOOR) -> Formula:
-    return Formula(f"MAX({count}/{total},{floor})")
+def figure(key: str, cells: Mapping[str, object]) -> Formula:
+    """A figure's formula. Besides other figures, `cells` names what it needs of these:
+
+    - by bin: `actual`, `expected`, `share`, `expected_share`, `terms`, `places` and `points`;
+    - `total`, `expected_total`, `rows`, `expected_rows`, and the effective rows `n` and `m`;
+    - `a` and `e`: the counts, scaled to `n` and `m`;
+    - the counts `missing` and `outside`, and the thresholds `watch` and `act`;
+    - any name with `_before`: its cells in the period before.
+    """
+    return Formula(FIGURES[key].formula.format_map(cells))
+
+
+def style_of(key: str) -> Style:
+    return Style(FIGURES[key].format, "right", fit=bool(FIGURES[key].choices))
+
+
+def scaled(counts: object, total: object, effective: object) -> str:
+    return f"{counts}" if f"{effective}" == f"{total}" else f"({counts}*{effective}/{total})"
+
+
+def share(count: object, total: object) -> Formula:
+    return Formula(f"MAX({count}/{total},{FLOOR})")
 
 
 def term(actual: object, expected: object) -> Formula:
     return Formula(f"({actual}-{expected})*LN({actual}/{expected})")
 
 
-def verdict(psi: object, watch: object, act: object) -> Formula:
-    return Formula(f"IF({psi}>={act},Status_act,IF({psi}>={watch},Status_watch,Status_stable))")
+def how_many(words: Ref, *names: str) -> Formula:
+    """The cells that hold any of the statuses with these names."""
+    return Formula(f"SUMPRODUCT(0+{'+'.join(f'({words}={name})' for name in names)})")
 
 
-def status(psi: object, rows: str, watch: object, act: object) -> Formula:
-    """`rows` lists the sizes of both samples."""
-    return Formula(f"IF(MIN({rows})<Minimum_rows,Status_too_few,{verdict(psi, watch, act)})")
-
-
-def is_breach(word: object) -> str:
-    return f"OR({word}=Status_watch,{word}=Status_act)"
-
-
-def floored(actual: object, expected: object, terms: object) -> Formula:
-    """The part of PSI from bins where either share is the floor."""
-    return Formula(f"SUMPRODUCT(--(({actual}<={FLOOR})+({expected}<={FLOOR})>0),{terms})")
-
-
-def how_many(words: Ref, word: str) -> Formula:
-    return Formula(f"SUMPRODUCT(--({words}={word}))")
-
-
-def how_many_breaches(words: Ref) -> Formula:
-    return Formula(f"SUMPRODUCT(({words}=Status_act)+({words}=Status_watch))")
-
-
-def top_place(terms: Ref) -> Formula:
-    """An array formula for the largest term's place. Engines settle a tie alike: on the last."""
-    is_top = f'IF({terms}<>"",IF({terms}>=MAX({terms})-Tolerance,ROW({terms})))'
-    return Formula(f"MAX({is_top})-ROW({terms.row(0)})+1")
-
-
-def critical_value(scale: object, freedom: object) -> Formula:
-    return Formula(f"{scale}*CHIINV(Significance,{freedom})")
+def psi_or_status(psi: Ref, word: Ref) -> Formula:
+    """A PSI that says nothing must not be coloured by the thresholds, so its status stands in."""
+    return Formula(
+        f"IF(OR({word}=Status_stable,{word}=Status_watch,{word}=Status_act),{psi},{word})"
+    )
 
 
 def fixed(number: object, places: int) -> str:
     """A number as text. Engines round a half alike only in ROUND, and TEXT depends on locale."""
     return f"FIXED(ROUND({number},{places}),{places})"
+
+
+def fixed_or_text(cell: object, places: int) -> str:
+    return f"IF(ISNUMBER({cell}),{fixed(cell, places)},{cell})"
+
+
+def percent(share: object) -> str:
+    return fixed(f"100*{share}", 1) + '&"%"'
+
+
+def p_value_text(cell: object) -> str:
+    return f'IF(N({cell})<0.0001,"< "&{fixed(0.0001, 4)},{fixed(f"N({cell})", 4)})'
 
 
 def rank(key: Ref, keys: Ref) -> Formula:
@@ -80,61 +91,3 @@ def colour_statuses(sheet: Sheet, cells: Ref, word: str | None = None) -> None:
     sheet.highlight(cells, f"{word}=Status_watch", theme.WATCH)
     sheet.highlight(cells, f"{word}=Status_stable", theme.GOOD)
     sheet.highlight(cells, f'{word}<>""', theme.UNKNOWN)
-
-
-def step_table(
-    sheet: Sheet, words: Words, bins: int, *, varies: bool = False, floor: str = FLOOR
-) -> tuple[Table, Table]:
-    """The table that analysts build by hand, and its total row.
-
-    The caller fills `place`, `bin`, `expected_count` and `actual_count`. If the number of bins
-    `varies`, a row whose `place` is empty stays empty.
-    """
-    columns = {
-        "place": (theme.WORD._replace(fit=False), 5),
-        "bin": (theme.LABEL, 22),
-        "expected_count": (theme.COUNT, 11),
-        "actual_count": (theme.COUNT, 11),
-        "expected_total": (theme.COUNT, 11),
-        "actual_total": (theme.COUNT, 11),
-        "expected_share": (theme.SHARE, 11),
-        "actual_share": (theme.SHARE, 11),
-        "difference": (theme.SHARE_CHANGE, 12),
-        "ratio": (theme.FIGURE, 9),
-        "term": (theme.STEP, 14),
-    }
-    if varies:
-        # The total stands on top, where empty rows do not part it from the bins.
-        columns = {key: (style._replace(ruled=False), w) for key, (style, w) in columns.items()}
-    whole = sheet.table(bins + 1, columns, words.tables["column"])
-    table = whole.row(int(varies), bins)
-    total = whole.row(0 if varies else -1).as_total()
-    for row in table:
-        formulas = {
-            "expected_total": f"{total['expected_count']:$r}",
-            "actual_total": f"{total['actual_count']:$r}",
-            "expected_share": share(row["expected_count"], row["expected_total"], floor),
-            "actual_share": share(row["actual_count"], row["actual_total"], floor),
-            "difference": f"{row['actual_share']}-{row['expected_share']}",
-            "ratio": f"{row['actual_share']}/{row['expected_share']}",
-            "term": f"{row['difference']}*LN({row['ratio']})",
-        }
-        wrap = if_shown(row) if varies else Formula
-        row.set(**{key: wrap(formula) for key, formula in formulas.items()})
-    sums = ("expected_count", "actual_count", "term")
-    total.set(bin=words("word.total"), **{key: Formula(f"SUM({table[key]})") for key in sums})
-    if varies:
-        # An empty table must not read as a PSI of 0.
-        total["term"] = Formula(f'IF(COUNT({table["place"]})=0,"",SUM({table["term"]}))')
-    return table, total
-
-
-def if_shown(row: Table) -> Callable[[str], Formula]:
-    return lambda formula: Formula(f'IF({row["place"]:$c}="","",{formula})')
-
-
-def shares_chart(table: Table, place: Ref, title: str) -> Chart:
-    """Baseline against current, from a table with `bin` and both shares."""
-    colors = {"expected_share": theme.BASELINE_BAR, "actual_share": theme.CURRENT_BAR}
-    series = [Series(table.header(key), table[key], color) for key, color in colors.items()]
-    return Chart("bars", place, title, table["bin"], series, "0%")

@@ -5,8 +5,10 @@ Where the method needs more than these formulas can do, they name the problem an
 
 from collections.abc import Sequence
 
+from psi_xl.kernel.precision import SLACK, WHOLE_SLACK
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table, words_formula
+from psi_xl.spreadsheet.cells import Formula, Ref, words_formula
+from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.wording import Words
 from psi_xl.workbook import formulas
 
@@ -17,13 +19,17 @@ _BASELINE = _SIDES["expected"]
 _BEYOND = "1E+300"
 
 
+def _power_of_ten(number: str) -> str:
+    return f"10^INT(LOG10({number}))"
+
+
 class LiveBins:
     """`table` has each bin's label and counts. The first `shown` apply, if no `problem` does."""
 
     def __init__(self, sheet: Sheet, words: Words, methods: Sequence[str]) -> None:
         self._sheet, self._words = sheet, words
         columns = {"step": (theme.LABEL, 34), **{f"{s}_values": (theme.NUMBER, 16) for s in _SIDES}}
-        sizes = sheet.table(3, columns, words.tables["column"])
+        sizes = sheet.table(3, columns, words.headers)
         self._numbers, self._texts, self._rows = sizes
         for row, key in zip(sizes, ("numbers", "texts", "rows"), strict=True):
             row["step"] = words(f"live.{key}")
@@ -54,20 +60,26 @@ class LiveBins:
             "input", formulas.first_problem(words, "problem", input_faults)
         )
         later = sheet.take(2)
+        self._tolerance = self._slack_bounds()
         edges = self._edges()
         lower = edges["edge"].row(0, MOST_BINS - 2)
+        slack = edges["slack"].row(0, MOST_BINS - 2)
+        low, high = (f"SMALL({_BASELINE},INT({at}*{self._size})+1)" for at in (0.31, 0.69))
+        is_heavy = f"AND({self._method}=1,{high}-{low}<=ABS({low})*1E-06+{self._tolerance[0]})"
+        repeats = f"SUMPRODUCT(--({lower}+{slack}>={lower.moved(down=1)}))"
         distinct = f"COUNT({edges['distinct']})"
         method_faults = {
             "few": f"AND({self._method}=1,{distinct}<={self._bins},{self._size}>=2*{distinct})",
             "constant": f"AND({self._method}=2,{distinct}=1)",
             "order": f"AND({self._method}=3,SUMPRODUCT(--({lower}>={lower.moved(down=1)}))>0)",
-            "ties": f"SUMPRODUCT(--({lower}>={lower.moved(down=1)}))>0",
+            "ties": f"AND({self._method}<3,{repeats}>0)",
+            "heavy": is_heavy,
         }
         of_method = formulas.first_problem(words, "problem", method_faults)
         found = f'IF({self._bad_input}="",{of_method},{self._bad_input})'
         self.problem = self._put(later.row(0), "problem", found)
         self.shown = self._put(later.row(1), "shown", f'IF({self.problem}="",{self._bins}+1,0)')
-        self.table = self._counts(edges["edge"].row(0, MOST_BINS - 1))
+        self.table = self._counts(*(edges[key].row(0, MOST_BINS - 1) for key in ("edge", "limit")))
 
     def _put(self, row: Ref, key: str, formula: str) -> Ref:
         self._sheet.put(row, self._words(f"live.{key}"), theme.LABEL)
@@ -76,11 +88,38 @@ class LiveBins:
     def _figure(self, key: str, formula: str) -> str:
         return f"{self._put(self._sheet.take(), key, formula):$}"
 
+    def _slack_bounds(self) -> tuple[str, str]:
+        """`kernel.precision.Tolerance.of` as formulas."""
+        extremes = f"MAX(ABS(MIN({_BASELINE})),ABS(MAX({_BASELINE})))"
+        size = self._figure("size", f"IFERROR(IF({extremes}=0,1,{extremes}),1)")
+        spread = self._figure("spread", f"IFERROR(MAX({_BASELINE})/2-MIN({_BASELINE})/2,0)")
+        most = f"IF({spread}>{size}*1E-13,MIN({_power_of_ten(f'{spread}/50')},1),1)"
+        least = f"MIN({_power_of_ten(size)}*1E-13,1E-09)"
+        return self._figure("least", least), self._figure("most", most)
+
+    def _slack(self, edge: Ref) -> str:
+        """`kernel.precision.Tolerance.at` as a formula."""
+        (least, most), fraction = self._tolerance, f"ABS({edge}-ROUND({edge},0))"
+        usual = f"IF({edge}=0,0,{SLACK}*1E-06*{_power_of_ten(f'ABS({edge})')})"
+        return (
+            f"MAX(MIN({usual},IF({fraction}<={least},{WHOLE_SLACK},{fraction}/2),{most}),{least})"
+        )
+
     def _edges(self) -> Table:
         self._sheet.heading(self._words("live.edges"))
-        keys = ("place", "rank_below", "lower", "upper", "fraction", "edge", "distinct", "up_to")
+        keys: tuple[str, ...] = (
+            "place",
+            "rank_below",
+            "lower",
+            "upper",
+            "fraction",
+            "edge",
+            "slack",
+            "limit",
+        )
+        keys += ("distinct", "up_to")
         table = self._sheet.table(
-            MOST_BINS + 1, dict.fromkeys(keys, (theme.NUMBER, 16)), self._words.tables["column"]
+            MOST_BINS + 1, dict.fromkeys(keys, (theme.NUMBER, 16)), self._words.headers
         )
         size, bins, method = self._size, self._bins, self._method
         counted = "0"
@@ -95,6 +134,7 @@ class LiveBins:
             between = f"IF(OR({lower}={upper},{fraction}=0),{lower},{rounded})"
             # A gap among own edges breaks their order, and so shows as a problem.
             own = f"IF(ISNUMBER(INDEX(Own_edges,{step})),INDEX(Own_edges,{step}),1E+305)"
+            edge = row["edge"]
             fitted = {
                 "rank_below": f"INT({step}*({size}-1)/{bins})+1",
                 "lower": f"IF({method}=1,SMALL({_BASELINE},{rank}),MIN({_BASELINE}))",
@@ -103,6 +143,10 @@ class LiveBins:
             }
             row.set(
                 place=number,
+                slack=Formula(f"IF({used},{self._slack(edge)},0)"),
+                limit=Formula(
+                    f"{edge}+IF({used},MIN({row['slack']},({edge.moved(down=1)}-{edge})/2),0)"
+                ),
                 edge=Formula(f"IF({used},IF({method}=3,{own},{between}),{step}*{_BEYOND})"),
                 distinct=Formula(
                     f'IF(AND({self._bad_input}="",{counted}<{size}),SMALL({_BASELINE},{counted}+1),"")'
@@ -115,7 +159,7 @@ class LiveBins:
             counted = f"{row['up_to']}"
         return table
 
-    def _counts(self, edges: Ref) -> Table:
+    def _counts(self, edges: Ref, limits: Ref) -> Table:
         sheet, words, bins = self._sheet, self._words, self._bins
         sheet.heading(words("live.counts"))
         columns = {
@@ -123,9 +167,9 @@ class LiveBins:
             **{f"{side}_frequency": (theme.COUNT, 16) for side in _SIDES},
             **{f"{side}_count": (theme.COUNT, 16) for side in _SIDES},
         }
-        table = sheet.table(MOST_BINS + 1, columns, words.tables["column"])
+        table = sheet.table(MOST_BINS + 1, columns, words.headers)
         for side, values in _SIDES.items():
-            formula = Formula(f'IF({self.problem:$}="",FREQUENCY({values},{edges:$}),0)')
+            formula = Formula(f'IF({self.problem:$}="",FREQUENCY({values},{limits:$}),0)')
             sheet.put_array(table[f"{side}_frequency"].row(0, MOST_BINS), formula, theme.COUNT)
         for place, row in enumerate(table, 1):
             below, above = (

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from psi_xl.kernel.column import Floats
-from psi_xl.spreadsheet.grid import Formula, Sheet
+from psi_xl.spreadsheet.cells import Formula
+from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.workbook.record import Place
 
 # `count` is a formula's result that no setting can move. `open` is a cell that people may change.
@@ -58,9 +59,9 @@ def seal(sheet: Sheet, counts: dict[Place, float]) -> str:
     return base64.b64encode(zlib.compress(table.tobytes(), 1)).decode()
 
 
-def checksums_of(sheet: Sheet) -> list[int]:
-    """The checksums of a sheet's values, without their places."""
-    return sorted({checksum_of_value(value) for value, _ in sheet.cells.values()})
+def checksums_of(sheets: Iterable[Sheet]) -> list[int]:
+    """The checksums of the sheets' values, without their places."""
+    return sorted({checksum_of_value(value) for s in sheets for value, _ in s.cells.values()})
 
 
 def unseal(packed: str, *kinds: Kind) -> Iterator[Sealed]:

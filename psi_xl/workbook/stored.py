@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ import numpy as np
 from psi_xl.errors import FileError, InputError
 from psi_xl.kernel.column import Floats
 from psi_xl.sources.spreadsheet import open_book
-from psi_xl.spreadsheet.grid import Ref
-from psi_xl.workbook.record import SHEET, Place, ValueCells, read_record
+from psi_xl.spreadsheet.cells import Ref, sheet_prefix
+from psi_xl.spreadsheet.reading import SavedFile, SavedSheet
+from psi_xl.workbook.record import SHEET, TYPED_IN, Place, ValueCells, read_record
 from psi_xl.workbook.seal import changed_place, checksum_of_value, sums_of, unseal
 
 
 @dataclass(frozen=True)
-class Finding:
+class Difference:
     """Something that differs from what psi-xl wrote. `where` is a cell, a sheet or a file."""
 
     where: str
@@ -44,7 +46,7 @@ class StoredBook:
                 return sheet.to_python(False, preserve_errors=True, empty_as_none=True)
 
             record = read_record([row[0] for row in read(SHEET) if row], path.name)
-            self.history, self.layout = record.history, record.layout
+            self.format, self.history, self.layout = record.format, record.history, record.layout
             ours = self.layout.sheets
             self.cells = {key: read(name) for key, name in ours.items() if name in book.sheet_names}
             self.added_sheets = [n for n in book.sheet_names if n not in (*ours.values(), SHEET)]
@@ -56,11 +58,11 @@ class StoredBook:
     def where(self, key: str, place: Place, height: int = 1) -> str:
         return str(Ref(self.layout.sheets[key], *place, height))
 
-    def missing_sheets(self) -> list[Finding]:
+    def missing_sheets(self) -> list[Difference]:
         absent = (name for key, name in self.layout.sheets.items() if key not in self.cells)
-        return [Finding(name, "this sheet was deleted or renamed") for name in absent]
+        return [Difference(name, "this sheet was deleted or renamed") for name in absent]
 
-    def changed_constants(self, key: str) -> Iterator[Finding]:
+    def changed_constants(self, key: str) -> Iterator[Difference]:
         """Labels, edges and counts. A program that does not calculate stores no result at all."""
         for place, kind, checksum in unseal(self.layout.seals[key], "constant", "count"):
             value = self.value(key, place)
@@ -68,7 +70,7 @@ class StoredBook:
             if checksum_of_value(value) != checksum and (kind == "constant" or value is not None):
                 what = "this count" if kind == "count" else "this cell"
                 now = "is empty" if value is None else f"holds {_shown(value)}"
-                yield Finding(self.where(key, place), f"{what} was changed, and now {now}")
+                yield Difference(self.where(key, place), f"{what} was changed, and now {now}")
 
     def numbers(self, cells: ValueCells) -> Floats:
         """A column of Values. Text gives a number that no value can be."""
@@ -78,21 +80,25 @@ class StoredBook:
         ]
         if not set(map(type, column)) <= {float, int, type(None)}:
             column = [cell if type(cell) in (float, int, type(None)) else np.inf for cell in column]
-        return np.array(column + [None] * (cells.height - len(column)), np.float64)
+        numbers = np.array(column + [None] * (cells.height - len(column)), np.float64)
+        if sums_of(numbers) == cells.sums:
+            return numbers
+        # They were written in 15 digits, which Excel may save again one bit off.
+        return np.array([f"{number:.15g}" for number in numbers.tolist()], np.float64)
 
-    def changed_values(self) -> Iterator[Finding]:
+    def changed_values(self) -> Iterator[Difference]:
         for cells in self.layout.values:
             numbers = self.numbers(cells)
             if sums_of(numbers) == cells.sums:
                 continue
             place = changed_place(numbers, cells.sums)
             if place is None:
-                yield Finding(
+                yield Difference(
                     self.where("values", cells.place, cells.height), "values were changed"
                 )
             else:
                 cell = (cells.place[0] + place, cells.place[1])
-                yield Finding(
+                yield Difference(
                     self.where("values", cell), f"this value of {cells.variable} was changed"
                 )
 
@@ -106,11 +112,50 @@ class StoredBook:
                         if value is not None and value != "" and (top, left) not in sealed:
                             yield self.where(key, (top, left))
 
-    def has_comments(self) -> bool:
-        if not zipfile.is_zipfile(self.path):
-            return False
-        with zipfile.ZipFile(self.path) as archive:
-            return any("comment" in name.lower() for name in archive.namelist())
+    @cached_property
+    def file(self) -> SavedFile | None:
+        """None for a copy in another form than xlsx."""
+        is_xlsx = self.path.suffix.lower() in (".xlsx", ".xlsm")
+        try:
+            return SavedFile(self.path) if is_xlsx else None
+        except (LookupError, SyntaxError, zipfile.BadZipFile):
+            raise InputError(f"{self.path.name} is damaged, or is no xlsx file.") from None
+
+    @cached_property
+    def _typed_in(self) -> dict[str, SavedSheet]:
+        keys = (key for key in ("settings", *TYPED_IN) if key in self.cells)
+        return {key: self.file.sheet(self.layout.sheets[key]) for key in keys if self.file}
+
+    def uncalculated(self) -> list[str]:
+        """Formulas that were typed in the yellow cells, by a program that stored no result."""
+        open_cells = {entry.place for entry in unseal(self.layout.seals["settings"], "open")}
+        return [
+            self.where(key, place)
+            for key, sheet in self._typed_in.items()
+            for place in sheet.formulas
+            if (key in TYPED_IN or place in open_cells) and self.value(key, place) is None
+        ]
+
+    def links(self) -> list[str]:
+        """The cells that someone gave a link. Only their text is carried."""
+        found = []
+        for key, sheet in self._typed_in.items():
+            found += [sheet_prefix(self.layout.sheets[key]) + address for address in sheet.links]
+            by_formula = (p for p, text in sheet.formulas.items() if "HYPERLINK(" in text.upper())
+            found += [self.where(key, place) for place in by_formula]
+        return found
+
+    def added_objects(self) -> list[str]:
+        """The kinds of things that someone laid over the cells."""
+        patterns = {
+            "comments": ("comment", 0),
+            "charts": (r"charts/chart(ex)?\d+\.xml$", self.layout.charts),
+            "pictures": ("/(media|embeddings)/", 0),
+        }
+        file = self.file
+        return [
+            kind for kind, (name, own) in patterns.items() if file and file.count_parts(name) > own
+        ]
 
 
 def _shown(value: object) -> str:

@@ -17,8 +17,9 @@ from psi_xl.analysis.review import (
 from psi_xl.errors import InputError
 from psi_xl.kernel.numerals import number_text
 from psi_xl.sources.periods import moment_of, period_of
+from psi_xl.workbook.record import TYPED_IN
 from psi_xl.workbook.seal import checksum_of_value
-from psi_xl.workbook.stored import Finding, StoredBook
+from psi_xl.workbook.stored import Difference, StoredBook
 
 _TABLES = {
     "notes": (*KEY_FIELDS, *NOTE_FIELDS),
@@ -36,7 +37,10 @@ class StoredReview:
         self.stray: list[str] = []
         written = set(book.layout.review_checksums)
         table, columns = "", {}
-        for top, cells in enumerate(book.cells["review"], 1):
+        # Format 1 had both tables on one sheet.
+        lines = [(key, *line) for key in TYPED_IN for line in enumerate(book.cells.get(key, ()), 1)]
+        for key, top, cells in lines:
+            table = table if top > 1 else ""
             starts = [
                 t for t, fields in _TABLES.items() if all(headers[f] in cells for f in fields)
             ]
@@ -51,14 +55,15 @@ class StoredReview:
                 if _is_kept(table, row):
                     carried = [columns[field] for field in _TABLES[table]]
             self.stray += [
-                book.where("review", (top, left + 1))
+                book.where(key, (top, left + 1))
                 for left, cell in enumerate(map(_typed, cells))
                 if left not in carried and cell is not None
                 if checksum_of_value(cell) not in written
             ]
         if missing := _TABLES.keys() - self._rows.keys():
             wanted = ", ".join(headers[field] for field in _TABLES[min(missing)])
-            name = book.layout.sheets["review"]
+            key = "sign_off" if min(missing) == "sign_offs" else "review"
+            name = book.layout.sheets.get(key, book.layout.sheets["review"])
             raise InputError(f"{book.path.name}, sheet {name}: restore the headers {wanted}.")
 
     def typed(self) -> Review:
@@ -76,21 +81,21 @@ class StoredReview:
             ],
         )
 
-    def lost_breaches(self) -> Iterator[Finding]:
+    def lost_breaches(self) -> Iterator[Difference]:
         """A row that is gone or reworded would lower the Summary's count of open actions."""
         shown = {(*self._keys(row), row.get("status")) for row in self._rows["notes"]}
         for breach in self._book.layout.review_breaches:
             if breach not in shown:
                 named = ", ".join(filter(None, breach))
                 problem = f"the row of this breach was deleted or changed: {named}"
-                yield Finding(self._book.layout.sheets["review"], problem)
+                yield Difference(self._book.layout.sheets["review"], problem)
 
     def _keys(self, row: _Row) -> tuple[str, str, str]:
         return self._period(row["period"]), _text(row["variable"]), _text(row["segment"])
 
     def _period(self, cell: Typed) -> str:
         """A spreadsheet turns a period that is typed or pasted into a date."""
-        known = moment_of(self._book.history.track.labels[-1])
+        known = moment_of(self._book.history.current.labels[-1])
         if isinstance(cell, dt.date) and known:
             return period_of(_text(cell), known.grain, lambda: "day-first")
         return _text(cell)

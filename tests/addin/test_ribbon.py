@@ -16,6 +16,7 @@ from openpyxl.xml.constants import REL_NS
 import psi_xl
 from psi_xl import udfs
 from psi_xl.addin.declaration import declared_in
+from psi_xl.kernel.significance import p_value_of_counts
 
 SHEET = "O'Neil 数据!"
 DIALOGS = """Public Function AskText(question, suggested)
@@ -61,7 +62,7 @@ SAMPLES = {
     "numbers": (drawn(*range(5, 60), None), drawn(*np.arange(0.1, 50, 0.3).round(1).tolist())),
     "flags": (drawn(1, 0, 2, None), drawn(0, 0, 0, 1)),
     "booleans": (drawn(True, False), drawn(True, True, False)),
-    "text": (drawn("a", "A", "新", "=1+1", None), drawn("a", "a*", "=1+1", "'q", "01")),
+    "text": (drawn("a", "b", "新", "=1+1", None), drawn("a", "a*", "=1+1", "'q", "01")),
 }
 
 
@@ -78,11 +79,14 @@ def test_the_step_table_needs_no_add_in(tmp_path, kind):
     app.save(tmp_path / "steps.xlsx")
     # Saving again drops the interpreter's results, so that LibreOffice has to calculate.
     book = load_workbook(tmp_path / "steps.xlsx")
-    assert book.worksheets[1]["K8"].value == "=I8*LN(J8)"
+    assert book.worksheets[1]["I9"].value == "=G9*LN(H9)"
     book.save(tmp_path / "steps.xlsx")
     page = calculated(tmp_path, tmp_path / "steps.xlsx").worksheets[1]
     wanted = psi_xl.psi(actual, expected)
-    assert close_to([page["C4"].value, page["C5"].value], [wanted, psi_xl.status(wanted)])
+    table = psi_xl.psi_table(actual, expected)
+    p_value = float(p_value_of_counts(*table[["actual_count", "expected_count"]].to_numpy().T))
+    word = psi_xl.status(wanted, p_value=p_value)
+    assert close_to([page[cell].value for cell in ("C4", "C5", "C6")], [wanted, word, p_value])
 
 
 @pytest.mark.parametrize(

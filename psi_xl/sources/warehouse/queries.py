@@ -1,12 +1,12 @@
 """The queries. Each covers any number of variables in one pass, and none knows a rule for bins."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import ibis
 
 from psi_xl import limits
-from psi_xl.sources.population import FINE_BINS
+from psi_xl.sources.population import COMMON_SHARE
 
 PLAIN_NUMBER = r"^ *-?(0|[1-9][0-9]{0,16})([.][0-9]+)? *$"
 # How many odd texts of a withheld column come back, to tell NA among numbers from an identifier.
@@ -20,13 +20,38 @@ def exact(number: float) -> Any:
 
 def stacked(table: Any, values: Sequence[Any], weight: Any, **keys: Any) -> Any:
     """The rows and the weight of each value of each variable, by `keys`."""
-    wide = table.select(weight=weight, **keys, **{f"v{n}": value for n, value in enumerate(values)})
-    long = wide.mutate(variable=ibis.literal(list(range(len(values))), "array<int32>").unnest())
-    value = long.variable.cases(*((n, long[f"v{n}"]) for n in range(len(values))))
-    long = long.select(*keys, "variable", "weight", value=value)
-    return long.group_by([*keys, "variable", "value"]).aggregate(
-        rows=long.count(), weight=long.weight.sum()
+    return _grouped(_long(table, weight, keys, value=values), [*keys, "variable", "value"])
+
+
+def stacked_cells(
+    table: Any, values: Sequence[Any], cells: Sequence[Any], weight: Any, slot: Any
+) -> Any:
+    """`stacked` by cell. A value comes back too if it is common in its slot."""
+    long = _long(table, weight, {"slot": slot}, value=values, cell=cells)
+    long = long.filter(long.slot.notnull(), long.cell.notnull())
+    counts = _grouped(long, ["slot", "variable", "cell", "value"])
+    in_slot = counts.rows.sum().over(ibis.window(group_by=["slot", "variable"]))
+    is_common = (counts.rows > 1) & (counts.rows >= in_slot * exact(COMMON_SHARE))
+    shown = counts.mutate(value=is_common.ifelse(counts.value, ibis.null("float64")))
+    return shown.group_by(["slot", "variable", "cell", "value"]).aggregate(
+        rows=shown.rows.sum(), weight=shown.weight.sum()
     )
+
+
+def _long(table: Any, weight: Any, keys: Mapping[str, Any], **columns: Sequence[Any]) -> Any:
+    """A row for each row and variable. Each of `columns` has an expression for each variable."""
+    places = range(len(columns["value"]))
+    named = {f"{name}{n}": found[n] for name, found in columns.items() for n in places}
+    wide = table.select(weight=weight, **keys, **named)
+    long = wide.mutate(variable=ibis.literal(list(places), "array<int32>").unnest())
+    picked = {
+        name: long.variable.cases(*((n, long[f"{name}{n}"]) for n in places)) for name in columns
+    }
+    return long.select(*keys, "variable", "weight", **picked)
+
+
+def _grouped(long: Any, keys: Sequence[str]) -> Any:
+    return long.group_by(keys).aggregate(rows=long.count(), weight=long.weight.sum())
 
 
 def cell_of(number: Any, cuts: Sequence[float]) -> Any:
@@ -41,57 +66,66 @@ def cell_of(number: Any, cuts: Sequence[float]) -> Any:
     return number.isnull().ifelse(ibis.literal(-1, "int32"), search(0, len(cuts)))
 
 
-def thinned(counts: Any, bins: Sequence[int], one_row: float) -> Any:
-    """Of each variable's values, those at or next to a quantile's place, and the extremes."""
+def thinned(counts: Any, bins: Sequence[int], one_row: float, fine_bins: int) -> Any:
+    """Of each variable's values in each `part`, those that an edge can come from."""
     counts = counts.filter(counts.value.notnull(), counts.weight > 0)
-    whole = ibis.window(group_by="variable")
-    in_order = ibis.window(group_by="variable", order_by="value")
+    keys = ["variable", "part"]
+    whole, in_order = ibis.window(group_by=keys), ibis.window(group_by=keys, order_by="value")
+    so_far = ibis.cumulative_window(group_by=keys, order_by="value")
     running = counts.mutate(
-        cumulative=counts.weight.sum().over(
-            ibis.cumulative_window(group_by="variable", order_by="value")
-        ),
+        cumulative=counts.weight.sum().over(so_far),
+        cumulative_rows=counts.rows.sum().over(so_far),
         following=counts.weight.lead().over(in_order).fill_null(0),
         place=ibis.row_number().over(in_order),
         total=counts.weight.sum().over(whole),
+        heaviest=counts.weight.max().over(whole),
         all_rows=counts.rows.sum().over(whole),
         distinct_values=counts.value.count().over(whole),
         bins=counts.variable.cases(*enumerate(bins)),
     )
-    # With a margin of two rows, for interpolation and for rounding in the running weight.
-    low = (running.cumulative - running.weight) / one_row - 2
-    high = (running.cumulative + running.following) / one_row + 2
-    last = ibis.greatest(running.total / one_row - 1, 1)
 
-    def holds_a_quantile(steps: Any) -> Any:
+    def holds_a_quantile(steps: Any, cumulative: Any, total: Any) -> Any:
+        # With a margin of two rows, for interpolation and for rounding in the running weight.
+        low = (cumulative - running.weight) / one_row - 2
+        high = (cumulative + running.following) / one_row + 2
+        last = ibis.greatest(total / one_row - 1, 1)
         return (high * steps / last).floor() > (low * steps / last).floor()
 
-    at_an_end = (running.place <= running.bins + 1) | (running.place >= running.distinct_values - 2)
-    kept = running.filter(
-        at_an_end | holds_a_quantile(running.bins) | holds_a_quantile(FINE_BINS[0])
+    # Beside a heavy value, the edges are quantiles of the others.
+    others = running.total - running.heaviest
+    among_others = running.cumulative - (running.cumulative > others).ifelse(running.heaviest, 0)
+    steps = ibis.greatest(
+        ibis.least(running.bins, 4), (running.bins * others / running.total).floor()
     )
-    columns = ("variable", "value", "cumulative", "all_rows", "distinct_values")
-    return kept.select(columns).order_by(["variable", "value"])
+    kept = running.filter(
+        # A value may stand in several precisions.
+        (running.place <= 3 * running.bins)
+        | (running.place >= running.distinct_values - 2)
+        | holds_a_quantile(running.bins, running.cumulative, running.total)
+        | holds_a_quantile(fine_bins, running.cumulative, running.total)
+        | ((others < running.total / 3) & holds_a_quantile(steps, among_others, others))
+    )
+    columns = (*keys, "value", "cumulative", "cumulative_rows", "all_rows", "distinct_values")
+    return kept.select(columns).order_by([*keys, "value"])
 
 
-def levels(counts: Any, named: Sequence[int], periods: int) -> Any:
-    """Each variable's levels. Those of a column that is mostly unique are withheld, as NULL."""
+def levels(counts: Any, named: Sequence[int]) -> Any:
+    """Each variable's levels. Those of a column that is nearly all unique are withheld, as NULL."""
     counts = counts.filter(counts.value.notnull())
     counts = counts.group_by(["variable", "value"]).aggregate(
         rows=counts.rows.sum(), weight=counts.weight.sum(), spread=counts.count()
     )
-    # As in TextProfile.held_by_one, but here so that these levels never leave the engine.
-    comes_back = (counts.rows == counts.spread) & (counts.spread**2 >= 2 * periods)
     whole = ibis.window(group_by="variable")
     is_word = ~counts.value.re_search(PLAIN_NUMBER)
     sized = counts.mutate(
         is_word=is_word,
         levels=counts.value.count().over(whole),
-        once=((counts.rows == 1) | comes_back).ifelse(1, 0).sum().over(whole),
+        all_rows=counts.rows.sum().over(whole),
+        once=(counts.rows == 1).ifelse(1, 0).sum().over(whole),
         words=is_word.ifelse(1, 0).sum().over(whole),
     )
-    is_unique = (
-        (sized.once > sized.levels / 2) & (sized.once > 20) & ~sized.variable.isin([-1, *named])
-    )
+    is_unique = (sized.once > 0.9 * sized.all_rows) & (sized.once > 20)
+    is_unique &= ~sized.variable.isin([-1, *named])
     is_withheld = is_unique | (sized.levels > limits.LEVELS.most)
     is_shown = ~is_withheld | (sized.is_word & (sized.words <= _FEW_WORDS))
     shown = sized.select(

@@ -1,6 +1,5 @@
 """A population that its own engine counts."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -11,25 +10,26 @@ import pyarrow as pa
 
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
-from psi_xl.kernel.column import Column, Integers, WordAmongNumbers
+from psi_xl.kernel.column import HEAVIEST, Column, Integers, Mask, WordAmongNumbers
 from psi_xl.sources.cells import read_levels
-from psi_xl.sources.grouping import Grouper, check_groups
+from psi_xl.sources.grouping import Grouper, check_groups, segment_names
 from psi_xl.sources.population import (
     Census,
+    ColumnBatch,
+    ColumnSpec,
     Group,
     Input,
     Outcomes,
-    Piece,
     Reading,
     Size,
-    Wanted,
     match_column,
     stray_word,
 )
+from psi_xl.sources.renaming import original_names
 from psi_xl.sources.warehouse import queries
 from psi_xl.sources.warehouse.columns import Columns, by_variable, floats
 from psi_xl.sources.warehouse.connection import Connection
-from psi_xl.sources.warehouse.profiles import Profiler
+from psi_xl.sources.warehouse.profiles import BaselineRows, Profiler
 
 _MOST_RAW_GROUPS = 500_000
 
@@ -39,6 +39,8 @@ class Warehouse:
     has_rows = True
 
     def __init__(self, connection: Connection, reading: Reading) -> None:
+        if names := original_names(connection.table.columns, reading.rename):
+            connection.table = connection.table.rename(lambda name: names.get(name, name))
         self.reading, self._table, self._engine = reading, connection.table, connection.engine
         self._columns = Columns(connection, reading)
         self.name, self.columns = connection.name, self._columns.names
@@ -52,15 +54,28 @@ class Warehouse:
             role: defaultdict(set) for role in ("period", "segment")
         }
 
-    def census(self, in_baseline: Callable[[str], bool], wanted: Mapping[str, Wanted]) -> Census:
+    def census(self, in_baseline: Callable[[str], bool], specs: Mapping[str, ColumnSpec]) -> Census:
         census, lightest = self._sizes()
-        periods = sorted({group.period for group in census.sizes if in_baseline(group.period)})
-        if periods and wanted:
-            slots = {g: periods.index(g.period) for g in census.sizes if g.period in periods}
-            one_row = min(1.0, *(lightest[group] for group in slots))
-            census.profiles = Profiler(
-                self._columns, self._table, self._slot(slots), len(periods), wanted, one_row
-            ).profiles()
+        census.segments = segment_names(census.sizes, in_baseline, self.reading.known_segments)
+        groups = [group for group in census.sizes if in_baseline(group.period)]
+        if groups and specs:
+            periods = sorted({group.period for group in groups})
+            segments = list(dict.fromkeys(census.segments.values()))
+            in_segment = {
+                group: segments.index(census.segments[group.segment])
+                for group in groups
+                if group.segment is not None
+            }
+            baseline = BaselineRows(
+                self._table,
+                self._slot({group: periods.index(group.period) for group in groups}),
+                len(periods),
+                self._slot(in_segment) if segments else None,
+                segments,
+                weight=sum(census.sizes[group].weight for group in groups),
+                one_row=min(1.0, *(lightest[group] for group in groups)),
+            )
+            census.profiles = Profiler(self._columns, baseline, specs).profiles()
         return census
 
     def _sizes(self) -> tuple[Census, dict[Group, float]]:
@@ -80,9 +95,9 @@ class Warehouse:
             raise InputError(f"{self.name} has no rows.")
         if len(counts) == _MOST_RAW_GROUPS:
             raise InputError(f"{self.name}: too many different periods and segments to group by.")
-        if (floats(found["valid"]) != counts).any() or np.isinf(floats(found["total"])).any():
+        if (floats(found["valid"]) != counts).any() or (floats(found["total"]) > HEAVIEST).any():
             raise InputError(
-                f"{self.name}, column {reading.weight!r}: weights must be zero or more."
+                f"{self.name}, column {reading.weight!r}: weights must be from 0 to {HEAVIEST:g}."
             )
         levels = {role: read_levels(found[role], reading.missing) for role in self._roles}
         grouper = Grouper(
@@ -91,7 +106,7 @@ class Warehouse:
         places, groups = grouper.groups(len(counts), levels.get("period"), levels.get("segment"))
         source = Input(self.name, self._engine, rows=int(counts.sum()))
         census = Census({}, {}, [source], Counter(), grouper.where if reading.period else "")
-        census.events = self._columns.events
+        census.events, census.days = self._columns.events, grouper.days
         lightest: dict[Group, float] = {}
         for place, row in zip(places.tolist(), pa.table(found).to_pylist(), strict=True):
             if (group := groups[place]) is None:
@@ -127,14 +142,18 @@ class Warehouse:
 
     def scan(
         self, slots: Mapping[Group, int], bins: Mapping[str, Sequence[Bins]]
-    ) -> Iterator[tuple[str, Piece]]:
+    ) -> Iterator[tuple[str, ColumnBatch]]:
         present = [name for name in bins if match_column(name, self.columns)]
         numbers = [name for name in present if bins[name][0].kind != "text"]
         # Numbers kept as text go both ways: the plain ones as numbers, the rest as they are spelt.
         texts = [
             name for name in present if name not in numbers or not self._columns.is_number(name)
         ]
-        cuts = {name: _cuts(bins[name]) for name in numbers}
+        # Each cut stands in for the values up to it.
+        cuts = {
+            name: sorted({cut for each in bins[name] for cut in each.boundaries()})
+            for name in numbers
+        }
 
         def cell(name: str) -> Any:
             found = queries.cell_of(self._columns.number(name), cuts[name])
@@ -152,37 +171,31 @@ class Warehouse:
                 else found
             )
 
-        def read_cells(name: str, cells: pa.Array) -> Column:
-            return np.array([*cuts[name], np.inf, np.nan]).take(floats(cells).astype(int))
-
-        def read_texts(name: str, cells: pa.Array) -> Column:
-            try:
-                levels = read_levels(cells, self.reading.missing)
-                return bins[name][0].conform(levels, self.reading.decimal or ".")
-            except WordAmongNumbers as error:
-                raise stray_word(f"{self.name}, column {name!r}", error) from None
-
-        for names, value, read in ((numbers, cell, read_cells), (texts, text, read_texts)):
-            if names:
-                counts = queries.stacked(
-                    self._table,
-                    list(map(value, names)),
-                    self._columns.weight,
-                    slot=self._slot(slots),
+        weight, slot = self._columns.weight, self._slot(slots)
+        if numbers:
+            values = list(map(self._columns.number, numbers))
+            counts = queries.stacked_cells(
+                self._table, values, list(map(cell, numbers)), weight, slot
+            )
+            for name, own in by_variable(self._columns.fetch("Counting", counts), numbers):
+                column = floats(own["value"])
+                stand_ins = np.array([*cuts[name], np.inf, np.nan]).take(
+                    floats(own["cell"]).astype(int)
                 )
-                found = self._columns.fetch(
-                    "Counting", counts.filter(counts.slot.notnull(), counts.value.notnull())
+                yield (
+                    name,
+                    _batch(own, np.where(np.isnan(column), stand_ins, column), np.isnan(column)),
                 )
-                for name, own in by_variable(found, names):
-                    yield (
-                        name,
-                        Piece(
-                            _slots(own),
-                            read(name, own["value"]),
-                            floats(own["weight"]),
-                            floats(own["rows"]),
-                        ),
-                    )
+        if texts:
+            counts = queries.stacked(self._table, list(map(text, texts)), weight, slot=slot)
+            counts = counts.filter(counts.slot.notnull(), counts.value.notnull())
+            for name, own in by_variable(self._columns.fetch("Counting", counts), texts):
+                levels = read_levels(own["value"], self.reading.missing)
+                try:
+                    conformed = bins[name][0].conform(levels, self.reading.decimal or ".")
+                except WordAmongNumbers as error:
+                    raise stray_word(f"{self.name}, column {name!r}", error) from None
+                yield name, _batch(own, conformed)
 
     def outcomes(
         self, slots: Mapping[Group, int], score: str | None, target: str | None
@@ -213,11 +226,8 @@ def _slots(found: Mapping[str, pa.Array]) -> Integers:
     return floats(found["slot"]).astype(np.int64)
 
 
-def _cuts(all_bins: Sequence[Bins]) -> list[float]:
-    """Points between which no bin changes, so that each can stand in for the values up to it."""
-    cuts: set[float] = set()
-    for bins in all_bins:
-        cuts.update(bins.edges)
-        for point in (*bins.values, *bins.special, *(bins.span or ())):
-            cuts.update((math.nextafter(point, -math.inf), point))
-    return sorted(cuts)
+def _batch(
+    found: Mapping[str, pa.Array], column: Column, stand_ins: Mask | None = None
+) -> ColumnBatch:
+    weights, rows = floats(found["weight"]), floats(found["rows"])
+    return ColumnBatch(_slots(found), column, weights, rows, stand_ins)

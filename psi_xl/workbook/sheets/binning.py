@@ -3,10 +3,11 @@
 from psi_xl.analysis.binnings import METHODS, diagnose
 from psi_xl.kernel.compare import Comparison
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
+from psi_xl.spreadsheet.cells import Formula, Ref
+from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.workbook import formulas
-from psi_xl.workbook.book import Book
-from psi_xl.workbook.sheets.workings import Workings
+from psi_xl.workbook.book import Book, tab
+from psi_xl.workbook.sheets import workings
 
 _PANEL = {
     "bin": (theme.LABEL, 22),
@@ -18,11 +19,12 @@ _PANEL = {
 }
 
 
-def write(book: Book, workings: Workings) -> None:
+@tab("binning", 100, "analyst")
+def write(book: Book, sheet: Sheet) -> None:
     found = {v.name: methods for v in book.variables if (methods := diagnose(book.history, v))}
     if not found:
         return
-    sheet = book.sheet("binning", period=book.track.labels[-1])
+    book.title(sheet, period=book.current.labels[-1])
     columns = {
         "variable": (theme.LABEL, 22),
         "monitored": (theme.FIGURE, 11),
@@ -32,10 +34,10 @@ def write(book: Book, workings: Workings) -> None:
     }
     overview = sheet.table(len(found), columns, book.headers)
     sheet.frozen = sheet.at(2)
-    sheet.page_starts.append(1)
+    sheet.printed = sheet.at(1).to(overview.body.column(-1).moved(right=6))
     for row, (name, methods) in zip(overview, found.items(), strict=True):
-        row.set(variable=book.label(name), monitored=workings.of(name).newest("psi"))
-        sheet.page_starts.append(sheet.heading(book.label(name)).top)
+        row.set(variable=book.label(name), monitored=workings.write(book).of(name).newest("psi"))
+        sheet.heading(book.label(name))
         corner = sheet.take(max(len(each.bins) for each in methods.values()) + 2)
         for place, (method, comparison) in enumerate(methods.items()):
             panel, psi = _panel(book, sheet, corner.moved(right=place * len(_PANEL)), comparison)
@@ -43,7 +45,10 @@ def write(book: Book, workings: Workings) -> None:
             row[method] = psi
         terms = panel["contribution"]
         row["tree_share"] = Formula(f"IF({psi}>0,MAX({terms})/{psi},0)")
-        top = panel["bin"].pick(formulas.top_place(terms), "")
+        places = f"ROW({terms})-ROW({terms.row(0)})+1"
+        top = panel["bin"].pick(
+            formulas.figure("top_place", {"terms": terms, "places": places}), ""
+        )
         sheet.put_array(row["tree_top"], top, theme.LABEL)
 
 

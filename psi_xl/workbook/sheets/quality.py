@@ -1,28 +1,138 @@
-"""Quality: the shares of missing and of out-of-range values, with warnings of their own."""
+"""Quality: faults in the data, then the missing and the out-of-range share of every period."""
 
+from dataclasses import dataclass, field
+
+from psi_xl.analysis.quality import WARNING_FORMULA, ShareMove
+from psi_xl.analysis.results import Result
+from psi_xl.analysis.sentences import stuck_value
 from psi_xl.spreadsheet import theme
-from psi_xl.workbook.book import Book
-from psi_xl.workbook.sheets.workings import Workings
+from psi_xl.spreadsheet.cells import Formula, words_formula
+from psi_xl.spreadsheet.sheet import Sheet, Table
+from psi_xl.workbook import formulas
+from psi_xl.workbook.book import Book, tab
+from psi_xl.workbook.record import WARNING, FigureCell
+from psi_xl.workbook.sheets import workings
 
 _SHARE = theme.SHARE._replace(format="0.0%")
-_WARNING = theme.WATCH._replace(format='"! "0.0%')
+_MARKED = theme.WATCH._replace(format='"! "0.0%')
+_COLUMNS = {
+    "variable": (theme.LABEL, 24),
+    "period": (theme.LABEL, 11),
+    "segment": (theme.LABEL, 11),
+    "usual": (_SHARE, 11),
+    "now": (_SHARE, 11),
+    "p_value": (theme.CHANCE.carried, 11),
+    "warning": (theme.Style('"!";;', "center"), 11),
+    "sentence": (theme.PLAIN, 11),
+}
+_ROOM_FOR_SENTENCES = 6
 
 
-def write(book: Book, workings: Workings) -> None:
-    sheet, words = book.sheet("quality"), book.words
-    for step in ("missing_share", "outside_share"):
-        sheet.page_starts.append(
-            sheet.heading(words(f"quality.{step}"), words(f"quality.{step}_note")).top
-        )
-        columns = {"variable": (theme.LABEL, 24), "baseline": (_SHARE, 10)}
+@dataclass
+class Warnings:
+    """`in_view` has the rows of the periods in view. `rows` are by result key, period and kind."""
+
+    in_view: Table | None = None
+    rows: dict[tuple[object, ...], Table] = field(default_factory=dict)
+
+
+@tab("quality", 70, "analyst")
+def write(book: Book, sheet: Sheet) -> Warnings:
+    book.title(sheet)
+    sheet.frozen = sheet.at(2, 2)
+    warnings = _warnings(book, sheet)
+    for kind in ("missing", "outside"):
+        step = f"{kind}_share"
+        sheet.page_starts.append(sheet.heading(book.words(f"quality.{step}")).top)
+        columns = {"variable": (theme.LABEL, 24), "baseline": (_SHARE, 11)}
         found = book.period_table(sheet, len(book.variables), columns)
-        sheet.frozen = sheet.frozen or found.periods.row(0).column(0)
         for place, (row, variable) in enumerate(zip(found.table, book.variables, strict=True)):
-            block = workings.of(variable.name)
+            block, labels = workings.write(book).of(variable.name), book.current.labels
             row.set(variable=book.label(variable.name), baseline=block.expected(step))
-            sheet.fill(
-                found.periods.row(place), [block.at(step, p) for p in book.track.labels], _SHARE
+            cells = sheet.fill(
+                found.periods.row(place), [block.at(step, p) for p in labels], _SHARE
             )
-        first, baseline = found.periods.row(0).column(0), f"{found.table['baseline'].row(0):$c}"
-        moved = f"ROUND(ABS({first}-{baseline}),12)>=Warning_share"
-        sheet.highlight(found.periods, f"IF(ISNUMBER({first}),{moved},FALSE)", _WARNING)
+            for cell, period in zip(cells.cells(), labels, strict=True):
+                if listed := warnings.rows.get((block.results.key, period, kind)):
+                    sheet.highlight(cell, f"{listed['warning']:$}=1", _MARKED)
+    return warnings
+
+
+def _listed(book: Book) -> list[tuple[Result, ShareMove]]:
+    """The warnings, and the newest moves that other settings could make warnings of.
+
+    A segment's is left out if the whole population has the same one.
+    """
+    listed, in_whole, newest = [], set(), book.current.labels[-1]
+    for (series, segment, name), results in book.results.by_key.items():
+        for place, moves in results.moves.items() if series == book.results.current else ():
+            result = Result(results, place)
+            for move in moves:
+                same, is_warning = (name, place, move.kind), move.is_warning(book.settings)
+                if segment is None and is_warning:
+                    in_whole.add(same)
+                if (
+                    (is_warning or result.period == newest)
+                    if segment is None
+                    else (is_warning and same not in in_whole)
+                ):
+                    listed.append((result, move))
+    return sorted(
+        listed, key=lambda found: (-found[0].place, not found[1].is_warning(book.settings))
+    )
+
+
+def _warnings(book: Book, sheet: Sheet) -> Warnings:
+    listed, warnings = _listed(book), Warnings()
+    sheet.page_starts.append(sheet.heading(book.words("quality.moves")).top)
+    if not listed:
+        sheet.line(book.words("quality.no_moves"))
+        return warnings
+    table = sheet.table(len(listed), _COLUMNS, book.headers)
+    sheet.put(table.header("sentence"), None, theme.PLAIN)
+    for column in range(table.body.right, table.body.right + _ROOM_FOR_SENTENCES):
+        sheet.widen(column, 11)
+    for row, (result, move) in zip(table, listed, strict=True):
+        row.set(
+            variable=book.label(result.variable),
+            period=result.period,
+            segment=book.sentences.segment(result.segment),
+            p_value=formulas.NONE if move.p_value is None else move.p_value,
+        )
+        _shares(book, row, result, move)
+        usual, now = row["usual"], row["now"]
+        moved = f"ABS({now}-{usual})" if move.kind == "missing" else f"{now}-{usual}"
+        row["warning"] = Formula(
+            WARNING_FORMULA.format(p_value=row["p_value"], move=moved, usual=usual, now=now)
+        )
+        shown = {key: formulas.percent(row[key]) for key in ("usual", "now")}
+        value = words_formula(stuck_value(move))
+        row["sentence"] = words_formula(
+            book.words.template(f"warning.{move.kind}"), value=value, **shown
+        )
+        warnings.rows[result.of.key, result.period, move.kind] = row
+        cell, key = row["warning"], WARNING + move.kind
+        book.figure_cells.append(
+            FigureCell("quality", cell.top, cell.left, *result.of.key, key, result.period)
+        )
+    sheet.highlight(table["warning"], f"{table['warning'].row(0)}=1", theme.WATCH)
+    if in_view := sum(result.period in book.in_view for result, _ in listed):
+        warnings.in_view = table.row(0, in_view)
+    return warnings
+
+
+def _shares(book: Book, row: Table, result: Result, move: ShareMove) -> None:
+    block = workings.write(book).blocks[result.of.key]
+    for key, column, share in (
+        ("usual", workings.EXPECTED, move.usual),
+        ("now", block.columns[result.period], move.now),
+    ):
+        if move.kind == "stuck":
+            row.sheet.put(row[key], share, _SHARE.carried)
+        else:
+            part = (
+                block.at("count", column).row(-1)
+                if move.kind == "missing"
+                else block.at("outside", column)
+            )
+            row[key] = Formula(f"{part}/{block.at('total', column)}")

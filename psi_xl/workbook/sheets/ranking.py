@@ -1,68 +1,114 @@
-"""Ranking: each variable's newest figures, its rank and its sentence. Summary picks from here."""
+"""Ranking: the steps behind the Summary's order, sentences, banner and chart."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import get_args
 
-from psi_xl.history.stored import BASELINE
+from psi_xl.analysis.figures import places_of
+from psi_xl.analysis.quality import Kind
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Table
-from psi_xl.workbook import formulas
-from psi_xl.workbook.book import Book
-from psi_xl.workbook.sheets import finding
-from psi_xl.workbook.sheets.settings import SettingsCells
-from psi_xl.workbook.sheets.workings import BIN, NONE, Block, Workings
+from psi_xl.spreadsheet.cells import Formula, words_formula
+from psi_xl.spreadsheet.sheet import Sheet, Table
+from psi_xl.workbook import explaining, formulas
+from psi_xl.workbook.banner import write_points
+from psi_xl.workbook.book import Book, tab
+from psi_xl.workbook.formulas import NONE
+from psi_xl.workbook.record import FigureCell
+from psi_xl.workbook.sheets import quality, settings, trend, variables, workings
+from psi_xl.workbook.summary_chart import ChartAt, write_chart_data
 
 # Any PSI is under this, since the floor is at least 1e-15.
 _HEADLINE_KEY = 1000
 
 
-def write(
-    book: Book, workings: Workings, settings: SettingsCells, details: Mapping[str, Ref]
-) -> Table:
-    sheet, dated = book.sheet("ranking"), book.history.dated
+@dataclass
+class Ranking:
+    """`order` gives each rank's place in `variables`."""
+
+    variables: Table
+    order: Table
+    points: Table
+    chart: ChartAt
+
+
+@tab("ranking", 200, "nobody", is_workings=True)
+def write(book: Book, sheet: Sheet) -> Ranking:
+    book.title(sheet)
+    over_time = {"change": (theme.CHANGE, 10), "periods_in_breach": (theme.COUNT, 10)}
     columns = {
         "variable": (theme.LABEL, 22),
-        "rank": (theme.NUMBER, 7),
+        "rank": (theme.NUMBER, 9),
         "sort_key": (theme.STEP, 10),
+        "breach_psi": (theme.FIGURE, 10),
         "detail_row": (theme.NUMBER, 10),
-        "change" if dated else "highest": (theme.CHANGE if dated else theme.FIGURE, 10),
-        **({"streak": (theme.COUNT, 10)} if dated else {}),
-        "p_value": (theme.CHANCE, 9),
-        **finding.COLUMNS,
+        "watch_from": (theme.NUMBER, 9),
+        "act_from": (theme.NUMBER, 9),
+        **(over_time if book.history.dated else {"highest": (theme.FIGURE, 10)}),
+        **explaining.COLUMNS,
+        "why": (theme.PROSE, 70),
     }
     table = sheet.table(len(book.variables), columns, book.headers)
     sheet.frozen = table["rank"].row(0)
-    keys = table["sort_key"]
     for row, variable in zip(table, book.variables, strict=True):
-        block, psi, key = workings.of(variable.name), row["psi"], row["sort_key"]
-        watch, act = settings.limits(variable.name)
-        sort_key = Formula(f"IF(ISNUMBER({psi}),ROUND({psi},12),-1)")
+        _figures(book, row, variable.name)
+        row["rank"] = formulas.rank(row["sort_key"], table["sort_key"])
+        _sentence(book, row, variable.name)
+    sheet.heading(book.words("ranking.ranks"))
+    columns = {"variable": (theme.LABEL, 22), "rank": (theme.NUMBER, 9), "place": (theme.NUMBER, 9)}
+    order = sheet.table(len(book.variables), columns, book.headers)
+    for rank, row in enumerate(order, 1):
         row.set(
-            variable=book.label(variable.name),
-            rank=formulas.rank(key, keys),
-            sort_key=_HEADLINE_KEY if variable.name == book.score else sort_key,
-            detail_row=details[variable.name].top,
-            change=_change(block),
-            highest=Formula(f"MAX({block.across('psi')})"),
-            streak=block.newest("streak") if dated else None,
-            watch_from=Formula(watch),
-            act_from=Formula(act),
-            expected_missing=block.expected("missing_share"),
-            actual_missing=block.newest("missing_share"),
-            new_levels=Formula(f'{block.newest("new_levels")}&""'),
-            **{
-                step: block.newest(step)
-                for step in ("psi", "status", "critical", "p_value", "floored", "outside_share")
-            },
-            **finding.places_of(variable.bins),
+            variable=table["variable"].pick(row["place"]),
+            rank=rank,
+            place=table["rank"].find(row["rank"]),
         )
-        cells = (block.expected("count"), block.newest("count"), block.newest("term"))
-        finding.explain(row, finding.BinCells(block.at("count", BIN), *cells), book.words)
-    return table
+    chart = write_chart_data(book, sheet, table, trend.write(book).psi, order)
+    return Ranking(table, order, write_points(book, sheet, table), chart)
 
 
-def _change(block: Block) -> Formula | str:
-    before = list(block.columns)[-2]
-    if before == BASELINE:
+def _figures(book: Book, row: Table, name: str) -> None:
+    block, psi = workings.write(book).of(name), row["psi"]
+    watch, act = settings.write(book).limits(name)
+    sort_key = Formula(f"IF(ISNUMBER({psi}),ROUND({psi},12),-1)")
+    copied = ("psi", "status", "p_value", "outside_share", "periods_in_breach")
+    row.set(
+        variable=book.label(name),
+        sort_key=_HEADLINE_KEY if name == book.score else sort_key,
+        breach_psi=Formula(
+            f"IF(OR({row['status']}=Status_watch,{row['status']}=Status_act),{psi},0)"
+        ),
+        detail_row=variables.write(book).headings[name].top,
+        watch_from=Formula(watch),
+        act_from=Formula(act),
+        change=_change(block),
+        highest=Formula(f"MAX({block.across('psi')})"),
+        new_levels=Formula(f'{block.newest("new_levels")}&""'),
+        **{step: block.newest(step) for step in copied if step in block.rows},
+        **places_of(block.results.counts),
+    )
+
+
+def _sentence(book: Book, row: Table, name: str) -> None:
+    block, period = workings.write(book).of(name), book.current.labels[-1]
+    if not (steps := variables.write(book).steps.get(name)):
+        row.set(critical_value=NONE, why=Formula('""'))
+        return
+    cells = {"labels": steps.bins["bin"], "watch": row["watch_from"], "act": row["act_from"]}
+    explaining.explain(row, steps.cells | cells | {"freedom": block.newest("freedom")}, book.words)
+    book.figure_cells += [
+        FigureCell("ranking", row[key].top, row[key].left, *block.results.key, key, period)
+        for key in explaining.NEWEST
+    ]
+    parts = [f"{row['move']}", f"{row['reason']}"]
+    for kind in get_args(Kind):
+        if listed := quality.write(book).rows.get((block.results.key, period, kind)):
+            said = words_formula(book.words.template("why.warning"), sentence=listed["sentence"])
+            parts.append(f'IF({listed["warning"]}=1,{said},"")')
+    row["why"] = Formula("&".join(parts))
+
+
+def _change(block: workings.Block) -> Formula | str:
+    *earlier, _ = block.results.counts.labels
+    if not earlier:
         return NONE
-    now, then = block.newest("psi"), block.at("psi", before)
+    now, then = block.newest("psi"), block.at("psi", earlier[-1])
     return Formula(f'IF(COUNT({then},{now})=2,ROUND({now}-{then},3),"{NONE}")')

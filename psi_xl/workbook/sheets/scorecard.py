@@ -1,27 +1,33 @@
 """Scorecard: how far each characteristic moves the mean score."""
 
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula
-from psi_xl.workbook.book import Book
-from psi_xl.workbook.sheets.workings import NONE, Workings
+from psi_xl.spreadsheet.cells import Formula
+from psi_xl.spreadsheet.sheet import Sheet
+from psi_xl.workbook.book import Book, tab
+from psi_xl.workbook.formulas import NONE
+from psi_xl.workbook.sheets import workings
 
 _MEAN = theme.Style("#,##0.00", "right").carried
 
 
-def write(book: Book, workings: Workings) -> None:
-    blocks = [b for v in book.variables if "shift" in (b := workings.of(v.name)).rows]
+@tab("scorecard", 90, "analyst")
+def write(book: Book, sheet: Sheet) -> None:
+    blocks = [b for v in book.variables if "points" in (b := workings.write(book).of(v.name)).rows]
     if not blocks:
         return
-    sheet, words, track = book.sheet("scorecard"), book.words, book.track
+    words, series = book.words, book.current
+    book.title(sheet)
     found = book.period_table(
         sheet, len(blocks), {"variable": (theme.LABEL, 30), "baseline": (_MEAN, 11)}
     )
     shifts = found.periods
     sheet.frozen = shifts.row(0).column(0)
     for row, block in zip(found.table, blocks, strict=True):
-        row.set(variable=book.label(block.variable.name))
+        row.set(variable=book.label(block.results.key[2]))
     sheet.fill(
-        shifts, [block.at("shift", p) for block in blocks for p in track.labels], theme.POINTS
+        shifts,
+        [block.at("points_shift", p) for block in blocks for p in series.labels],
+        theme.POINTS,
     )
 
     def add(key: str, values: list[str] | list[float | str], style: theme.Style) -> list[str]:
@@ -36,7 +42,7 @@ def write(book: Book, workings: Workings) -> None:
     totals = add(
         "total", [if_known(str(c), f"ROWS({c})", f"SUM({c})") for c in columns], theme.POINTS.total
     )
-    samples = track.samples.values()
+    samples = series.samples.values()
     expected, *means = [p.performance.mean_score if p.performance else None for p in samples]
     if expected is None:
         return

@@ -1,133 +1,156 @@
 """Segments: the mix, then each segment against its own baseline."""
 
+from dataclasses import dataclass
+
+from psi_xl.analysis.results import segment_variable
+from psi_xl.history.stored import BaselineSeries
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet
+from psi_xl.spreadsheet.cells import Formula, Ref
+from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.workbook import formulas
-from psi_xl.workbook.book import Book
-from psi_xl.workbook.sheets.heat import heat, heat_by_row
-from psi_xl.workbook.sheets.settings import SettingsCells
-from psi_xl.workbook.sheets.workings import Block, Workings
+from psi_xl.workbook.book import Book, PeriodTable, tab
+from psi_xl.workbook.heat_maps import heat, heat_by_row
+from psi_xl.workbook.sheets import settings, workings
 
 _WIDTH = 14
 _WORD = theme.WORD._replace(align="right")
-_SEGMENT = {"segment": (theme.LABEL, 24), "baseline_rows": (theme.COUNT, 11)}
-_WORST_FIRST = (
-    "Status_act",
-    "Status_watch",
-    "Status_new_segment",
-    "Status_too_few",
-    "Status_stable",
-)
+_WORST_FIRST = ("act", "watch", "inconclusive", "new segment", "too few rows", "stable")
+_Blocks = dict[str, list[workings.Block]]
 
 
-def write(book: Book, workings: Workings, settings: SettingsCells, lookups: Sheet) -> Ref | None:
-    """Returns each segment's worst status in the newest period."""
-    blocks = {
-        segment: [
-            b
-            for (track, s, _), b in workings.blocks.items()
-            if (track, s) == (workings.current, segment)
-        ]
-        for segment in book.track.segments
-    }
-    if not any(blocks.values()):
-        return None
-    sheet, words = book.sheet("segments", column=book.settings.segment), book.words
-    sheet.heading(
-        words(
-            "segments.score" if book.score else "segments.highest",
-            score=book.label(book.score or ""),
-        )
+@dataclass
+class WorstStatuses:
+    """Of each segment: in the newest period, and in the earlier ones in view."""
+
+    newest: Ref
+    earlier: Ref | None
+
+
+@tab("segments", 60, "analyst")
+def write(book: Book, sheet: Sheet) -> WorstStatuses | None:
+    by_series: dict[int, _Blocks] = {}
+    for (place, segment, _), block in workings.write(book).blocks.items():
+        if segment is not None:
+            by_series.setdefault(place, {}).setdefault(segment, []).append(block)
+    found = None
+    for place, blocks in by_series.items():
+        series = book.history.baseline_series[place]
+        if not sheet.cells:
+            book.title(sheet, column=book.history.settings_of(series).segment)
+            sheet.frozen = sheet.at(2, 2)
+        if series is book.current:
+            worst, earlier = _overview(book, sheet, blocks), len(book.in_view) - 1
+            found = WorstStatuses(
+                worst.column(-1), worst.column(-1 - earlier, earlier) if earlier else None
+            )
+        else:
+            _mix(book, sheet, place)
+            for segment in blocks:
+                _detail(book, sheet, segment, blocks[segment])
+    return found
+
+
+def _heading(book: Book, sheet: Sheet, series: BaselineSeries, text: str) -> None:
+    if series is not book.current:
+        text += " · " + book.words("trend.earlier", baseline=series.baseline.sample.label)
+    sheet.page_starts.append(sheet.heading(text).top)
+
+
+def _overview(book: Book, sheet: Sheet, blocks: _Blocks) -> Ref:
+    # A score that is the segment too has no PSI within a segment.
+    score = None if book.score == book.segment else book.score
+    heading = book.words(
+        "segments.score" if score else "segments.highest", score=book.label(score or "")
     )
-    highest = _by_segment(book, sheet, blocks)
-    sheet.frozen = highest.row(0).column(0)
-    sheet.heading(words("segments.worst"))
-    worst = _by_segment(book, sheet, blocks)
-    _mix(book, sheet, workings, blocks)
+    headline = _by_segment(book, sheet, book.current, heading).periods
+    worst = _by_segment(book, sheet, book.current, book.words("segments.worst")).periods
+    _mix(book, sheet, book.results.current)
     for place, (segment, own) in enumerate(blocks.items()):
-        figures = _detail(book, sheet, settings, segment, own)
-        statuses = _statuses(book, lookups, segment, own)
-        for column in range(highest.width):
-            word = worst.row(place).column(column)
+        figures = _detail(book, sheet, segment, own)
+        for column, period in enumerate(book.current.labels):
+            # A segment's blocks stand together, and only their statuses are words.
+            cells = own[0].at("status", period).to(own[-1].at("status", period))
             found = "Status_no_data"
-            for name in reversed(_WORST_FIRST):
-                found = f"IF({formulas.how_many(statuses.column(column), name)}>0,{name},{found})"
-            sheet.put(word, Formula(found), _WORD)
-            psi = figures.column(column)
-            shown = psi.row(0) if book.score else Formula(f"IF(COUNT({psi})>0,MAX({psi}),{word})")
-            sheet.put(highest.row(place).column(column), shown, theme.FIGURE)
+            for name in reversed([settings.STATUSES[word] for word in _WORST_FIRST]):
+                holds = f"ISNUMBER(MATCH({name},{cells},0))" if len(own) > 1 else f"{cells}={name}"
+                found = f"IF({holds},{name},{found})"
+            word, psi = (
+                sheet.put(worst.row(place).column(column), Formula(found), _WORD),
+                figures.column(column),
+            )
+            shown = psi.row(0) if score else Formula(f"IF(COUNT({psi})>0,MAX({psi}),{word})")
+            sheet.put(headline.row(place).column(column), shown, theme.FIGURE)
     formulas.colour_statuses(sheet, worst)
-    if book.score:
-        own_limits = figures.row(0).column(0)
-        heat(sheet, highest, f"{own_limits.moved(right=-2):$}", f"{own_limits.moved(right=-1):$}")
-    else:
-        heat(sheet, highest, "Watch_from", "Act_from")
-    return worst.column(-1)
+    limits = figures.row(0).column(0).moved(right=-2), figures.row(0).column(0).moved(right=-1)
+    heat(
+        sheet,
+        headline,
+        *((f"{cell:$}" for cell in limits) if score else ("Watch_from", "Act_from")),
+    )
+    return worst
 
 
-def _by_segment(book: Book, sheet: Sheet, blocks: dict[str, list[Block]]) -> Ref:
-    columns = {**_SEGMENT, "baseline_share": (theme.SHARE, 11)}
-    found = book.period_table(sheet, len(blocks), columns, width=_WIDTH)
-    for row, segment in zip(found.table, blocks, strict=True):
-        rows = row["baseline_rows"]
+def _by_segment(book: Book, sheet: Sheet, series: BaselineSeries, heading: str) -> PeriodTable:
+    _heading(book, sheet, series, heading)
+    columns = {
+        "segment": (theme.LABEL, 24),
+        "baseline_rows": (theme.COUNT.carried, 11),
+        "baseline_share": (theme.SHARE, 11),
+    }
+    found = book.period_table(sheet, len(series.segments), columns, series.labels, _WIDTH)
+    for row, segment in zip(found.table, series.segments, strict=True):
         row.set(
-            segment=book.explainer.segment(segment),
-            baseline_share=Formula(f"{rows}/SUM({found.table['baseline_rows']:$})"),
+            segment=book.sentences.segment(segment),
+            baseline_rows=series.baseline.sample.part(segment).size.rows,
+            baseline_share=Formula(
+                f"{row['baseline_rows']}/MAX(SUM({found.table['baseline_rows']:$}),1)"
+            ),
         )
-        sheet.put(rows, book.track.baseline.sample.part(segment).size.rows, theme.COUNT.carried)
-    return found.periods
+    return found
 
 
-def _mix(book: Book, sheet: Sheet, workings: Workings, blocks: dict[str, list[Block]]) -> None:
-    sheet.page_starts.append(sheet.heading(book.words("segments.rows")).top)
-    rows = _by_segment(book, sheet, blocks)
-    sizes = [p.part(segment).size.rows for segment in blocks for p in book.track.periods]
+def _mix(book: Book, sheet: Sheet, place: int) -> None:
+    series = book.history.baseline_series[place]
+    rows = _by_segment(book, sheet, series, book.words("segments.rows")).periods
+    sizes = [p.part(segment).size.rows for segment in series.segments for p in series.periods]
     sheet.fill(rows, sizes, theme.COUNT.carried)
-    sheet.page_starts.append(sheet.heading(book.words("segments.mix")).top)
-    shares = _by_segment(book, sheet, blocks)
-    by_key = [
-        Formula(f"{cell}/SUM({rows.column(cell.left - rows.left):$r})") for cell in rows.cells()
+    shares = _by_segment(book, sheet, series, book.words("segments.mix")).periods
+    parts = [
+        Formula(f"{cell}/MAX(SUM({rows.column(cell.left - rows.left):$r}),1)")
+        for cell in rows.cells()
     ]
-    sheet.fill(shares, by_key, theme.SHARE)
-    if own := book.segment:
+    sheet.fill(shares, parts, theme.SHARE)
+    if own := segment_variable(book.history, series):
+        block = workings.write(book).blocks[place, None, own]
         for step, style in (("psi", theme.FIGURE.total), ("status", _WORD)):
             top = sheet.line(book.words(f"segments.mix_{step}"), theme.LABEL.total).top
             cells = sheet.at(top, shares.left, width=shares.width)
-            sheet.fill(cells, [workings.of(own).at(step, p) for p in book.track.labels], style)
+            sheet.fill(cells, [block.at(step, period) for period in series.labels], style)
         formulas.colour_statuses(sheet, cells)
 
 
-def _detail(
-    book: Book, sheet: Sheet, settings: SettingsCells, segment: str, own: list[Block]
-) -> Ref:
-    heading = book.words("segments.detail", segment=book.explainer.segment(segment))
-    sheet.page_starts.append(sheet.heading(heading).top)
+def _detail(book: Book, sheet: Sheet, segment: str, own: list[workings.Block]) -> Ref:
+    series = own[0].results.series
+    _heading(
+        book, sheet, series, book.words("segments.detail", segment=book.sentences.segment(segment))
+    )
     columns = {
         "variable": (theme.LABEL, 24),
         "watch_from": (theme.NUMBER, 11),
         "act_from": (theme.NUMBER, 11),
     }
-    found = book.period_table(sheet, len(own), columns, width=_WIDTH)
+    found = book.period_table(sheet, len(own), columns, series.labels, _WIDTH)
     for place, (row, block) in enumerate(zip(found.table, own, strict=True)):
-        watch, act = settings.limits(block.variable.name)
+        variable = block.results.counts.variable
+        watch, act = settings.write(book).limits(variable.name)
+        mark = " *" if segment in variable.segment_bins else ""
         row.set(
-            variable=book.label(block.variable.name),
+            variable=book.label(variable.name) + mark,
             watch_from=Formula(watch),
             act_from=Formula(act),
         )
-        pairs = [(block.at("psi", p), block.at("status", p)) for p in book.track.labels]
-        by_key = [
-            Formula(f"IF(AND(ISNUMBER({psi}),{word}<>Status_too_few),{psi},{word})")
-            for psi, word in pairs
-        ]
-        sheet.fill(found.periods.row(place), by_key, theme.FIGURE)
+        block.stamp_in(
+            sheet, found.periods.row(place), series.labels, block.psi_or_status(), theme.FIGURE
+        )
     heat_by_row(sheet, found)
     return found.periods
-
-
-def _statuses(book: Book, lookups: Sheet, segment: str, own: list[Block]) -> Ref:
-    lookups.heading(book.words("lookups.statuses", segment=book.explainer.segment(segment)))
-    found = book.period_table(lookups, len(own), {"variable": (theme.LABEL, 24)})
-    lookups.fill(found.table["variable"], [book.label(b.variable.name) for b in own], theme.LABEL)
-    cells = [block.at("status", period) for block in own for period in book.track.labels]
-    return lookups.fill(found.periods, cells, theme.WORD)

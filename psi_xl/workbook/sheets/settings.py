@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from psi_xl.settings import Settings
+from psi_xl.settings import MOST_MIN_ROWS, Settings
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
+from psi_xl.spreadsheet.cells import Formula, Ref
+from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.wording import Words
-from psi_xl.workbook.book import Book
+from psi_xl.workbook.book import Book, tab
 
 # For each setting: its name in formulas, and the least and the greatest that may be typed.
 INPUTS = {
     "watch": ("Watch_from", 1e-9, 100),
     "act": ("Act_from", 1e-9, 100),
     "floor": ("Share_floor", 1e-15, 0.01),
-    "min_rows": ("Minimum_rows", 1, 1e9),
+    "min_rows": ("Minimum_rows", 1, MOST_MIN_ROWS),
+    "chance": ("Chance", 1e-15, 1),
     "alpha": ("Significance", 1e-9, 0.999),
     "warn": ("Warning_share", 1e-9, 0.999),
 }
@@ -22,10 +24,13 @@ STATUSES = {
     "stable": "Status_stable",
     "watch": "Status_watch",
     "act": "Status_act",
+    "inconclusive": "Status_inconclusive",
     "too few rows": "Status_too_few",
     "no data": "Status_no_data",
     "new segment": "Status_new_segment",
 }
+# The statuses that two samples at hand can have.
+JUDGED = list(STATUSES)[:5]
 
 
 @dataclass
@@ -40,13 +45,17 @@ class SettingsCells:
         return f"{row['watch_from']:$}", f"{row['act_from']:$}"
 
 
-def write(book: Book) -> SettingsCells:
-    sheet, words = book.sheet("settings"), book.words
+@tab("settings", 110, "validator")
+def write(book: Book, sheet: Sheet) -> SettingsCells:
+    words = book.words
+    book.title(sheet)
     inputs = write_inputs(sheet, words, book.settings, list(INPUTS))
     write_statuses(sheet, words, list(STATUSES))
 
     names = list(
-        dict.fromkeys(v.name for t in book.history.tracks[::-1] for v in t.baseline.variables)
+        dict.fromkeys(
+            v.name for t in book.history.baseline_series[::-1] for v in t.baseline.variables
+        )
     )
     sheet.heading(words("settings.by_variable"), words("settings.by_variable_note"))
     columns = {
@@ -75,7 +84,7 @@ def write_inputs(
     sheet: Sheet, words: Words, settings: Settings, keys: Sequence[str]
 ) -> dict[str, Ref]:
     columns = {"setting": (theme.LABEL, 26), "value": (theme.NUMBER.input, 14)}
-    table = sheet.table(len(keys), columns, words.tables["column"])
+    table = sheet.table(len(keys), columns, words.headers)
     for row, key in zip(table, keys, strict=True):
         row.set(setting=words(f"input.{key}"), value=getattr(settings, key))
         sheet.put(row["value"].moved(right=1), "  " + words(f"meaning.{key}"), theme.NOTE)
@@ -87,7 +96,7 @@ def write_inputs(
 def write_statuses(sheet: Sheet, words: Words, keys: Sequence[str]) -> None:
     sheet.heading(words("settings.statuses"))
     columns = {"status": (theme.LABEL, 26), "to_do": (theme.PLAIN, 14)}
-    table = sheet.table(len(keys), columns, words.tables["column"])
+    table = sheet.table(len(keys), columns, words.headers)
     for row, key in zip(table, keys, strict=True):
         row.set(status=words(f"status.{key}"), to_do=words(f"to_do.{key}"))
         sheet.define(STATUSES[key], row["status"])

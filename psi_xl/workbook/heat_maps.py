@@ -1,13 +1,15 @@
-"""Heat maps of PSI, anchored to the threshold cells, and links to a variable's detail."""
+"""Heat maps of PSI, anchored to the threshold cells."""
 
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet
-from psi_xl.workbook.book import Book, PeriodTable
+from psi_xl.spreadsheet.cells import Ref
+from psi_xl.spreadsheet.sheet import Sheet
+from psi_xl.workbook.book import PeriodTable
 
 # A mark beside the number tells 0.249 from 0.250 where a continuous scale cannot.
 _WATCH = theme.WATCH._replace(format='"● "0.000')
 # Dark text, because some programs paint the scale over a rule's own fill.
 _ACT = theme.Highlight("7F0A10", theme.SCALE[-1], bold=True, format='"▲ "0.000')
+_UNSURE = theme.UNKNOWN._replace(format='"? "0.000')
 
 
 def heat(sheet: Sheet, cells: Ref, watch: str, act: str) -> None:
@@ -17,10 +19,12 @@ def heat(sheet: Sheet, cells: Ref, watch: str, act: str) -> None:
 
 
 def heat_by_row(sheet: Sheet, found: PeriodTable, statuses: Ref | None = None) -> None:
-    """A heat map whose rows have their own thresholds. `statuses` lets a small sample be greyed."""
+    """A heat map whose rows have their own thresholds. `statuses` greys what has no verdict."""
     if statuses:
-        is_small = f"{statuses.row(0).column(0)}=Status_too_few"
-        sheet.highlight(found.periods, is_small, theme.UNKNOWN)
+        word = statuses.row(0).column(0)
+        sheet.highlight(
+            found.periods, f"OR({word}=Status_too_few,{word}=Status_inconclusive)", _UNSURE
+        )
     first = found.table.row(0)
     _mark(sheet, found.periods, f"{first['watch_from']:$c}", f"{first['act_from']:$c}")
     # A scale takes no relative reference, so each row needs its own.
@@ -34,7 +38,3 @@ def _mark(sheet: Sheet, cells: Ref, watch: str, act: str) -> None:
     sheet.highlight(cells, f"ISTEXT({first})", theme.UNKNOWN)
     sheet.highlight(cells, f"{first}>={act}", _ACT)
     sheet.highlight(cells, f"{first}>={watch}", _WATCH)
-
-
-def link(book: Book, sheet_key: str, row: object, text: object) -> Formula:
-    return Formula(f'HYPERLINK("#{book.name(sheet_key)}!A"&{row},{text})')

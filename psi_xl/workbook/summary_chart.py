@@ -1,28 +1,31 @@
-"""The Summary's chart of the variables at the top of its list. Lookups holds its figures."""
+"""The Summary's chart of the variables at the top of its list. Ranking holds its figures."""
+
+from collections.abc import Callable
 
 from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.cells import Formula, Ref
 from psi_xl.spreadsheet.charts import Chart, Kind, Series
-from psi_xl.spreadsheet.grid import Formula, Ref, Sheet, Table
+from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.workbook.book import Book
 
 _CHARTED_LINES, _CHARTED_COLUMNS = 5, 6
 _AXIS_LETTERS = 16
+# Gives the chart that covers these cells.
+ChartAt = Callable[[Ref], Chart]
 
 
-def summary_chart(
-    book: Book, lookups: Sheet, ranking: Table, trend: Ref, order: Table, place: Ref
-) -> Chart:
+def write_chart_data(book: Book, sheet: Sheet, ranking: Table, trend: Ref, order: Table) -> ChartAt:
     """Lines over time. With one period or no time axis, columns by variable."""
-    lookups.heading(book.words("lookups.summary_chart"))
-    over_time = book.history.dated and len(book.track.periods) > 1
+    sheet.heading(book.words("ranking.chart"))
+    over_time = book.history.dated and len(book.current.periods) > 1
     count = min(len(book.variables), _CHARTED_LINES if over_time else _CHARTED_COLUMNS)
     limits = {"watch_from": theme.WATCH_LINE, "act_from": theme.ACT_LINE}
     columns = {
         "variable": (theme.LABEL, 24),
         **({} if over_time else dict.fromkeys(limits, (theme.FIGURE, 11))),
     }
-    found = book.period_table(lookups, count + 2 * over_time, columns)
-    table, figures, labels = found.table, found.periods, book.track.labels
+    found = book.period_table(sheet, count + 2 * over_time, columns)
+    table, figures, labels = found.table, found.periods, book.current.labels
     for rank in range(count):
         ranked = order.row(rank)
         table.row(rank).set(
@@ -30,7 +33,7 @@ def summary_chart(
             **{key: ranking[key].pick(ranked["place"]) for key in limits},
         )
         cells = [trend.column(book.all_periods.index(label)) for label in labels]
-        lookups.fill(
+        sheet.fill(
             figures.row(rank),
             [c.pick(f"{ranked['place']:$c}", "$r") for c in cells],
             theme.FIGURE,
@@ -43,23 +46,24 @@ def summary_chart(
             for n in shown
         ]
         lines = [Series(table.header(key), table[key], color) for key, color in limits.items()]
-        return Chart("columns", place, title, table["variable"], series, "0.00", lines)
+        return lambda place: Chart(
+            "columns", place, title, table["variable"], series, "0.00", lines
+        )
     for row, (key, name) in enumerate(zip(limits, ("Watch_from", "Act_from"), strict=True), count):
         table.row(row)["variable"] = book.headers[key]
-        lookups.fill(figures.row(row), [Formula(name)] * figures.width, theme.FIGURE)
+        sheet.fill(figures.row(row), [Formula(name)] * figures.width, theme.FIGURE)
     colors = (*theme.LINES[:count], *limits.values())
     series = [
         Series(table["variable"].row(row), figures.row(row), color)
         for row, color in enumerate(colors)
     ]
     # A line would drop to 0 in a period with no PSI, where columns leave a gap.
-    charted = {book.score, *(result.variable for result in book.figures.ranked()[:count])}
-    has_gap = any(
-        r.psi is None and r.segment is None and r.variable in charted
-        for r in book.figures.in_force()
-    )
+    charted = {book.score, *(result.variable for result in book.results.ranked()[:count])}
+    has_gap = not all(book.whole(name).counts.is_compared.all() for name in charted if name)
     kind: Kind = "columns" if has_gap else "line"
-    return Chart(kind, place, title, found.labels, series[:count], "0.00", series[count:])
+    return lambda place: Chart(
+        kind, place, title, found.labels, series[:count], "0.00", series[count:]
+    )
 
 
 def _shortened(label: Ref) -> Formula:

@@ -1,33 +1,26 @@
 """A sheet as cells with named references, before it is a file."""
 
 import gc
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import product
-from string import Formatter
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from openpyxl.utils import get_column_letter
+from itertools import repeat
+from typing import Any
 
 from psi_xl.kernel.column import Floats
 from psi_xl.spreadsheet import theme
+from psi_xl.spreadsheet.cells import (
+    LETTERS,
+    PREVIOUS_COLUMN,
+    THIS_COLUMN,
+    Formula,
+    Ref,
+    Value,
+    sheet_prefix,
+    storable,
+)
+from psi_xl.spreadsheet.charts import Chart
 from psi_xl.spreadsheet.theme import Highlight, Style
-
-if TYPE_CHECKING:
-    from psi_xl.spreadsheet.charts import Chart
-
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-class Formula(str):
-    """A formula, without its "=". Any other string is text, whatever it starts with."""
-
-    __slots__ = ()
-
-
-Value = str | float | None
 
 
 @contextmanager
@@ -40,92 +33,6 @@ def without_cycle_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def storable(text: str) -> str:
-    """Text with a space for each character that XML cannot hold."""
-    return _UNPRINTABLE.sub(" ", text)
-
-
-def words_formula(template: str, **blanks: object) -> Formula:
-    """A formula that fills the blanks of `template` from cells."""
-    parts = []
-    for literal, blank, _, _ in Formatter().parse(template):
-        parts += ['"' + literal.replace('"', '""') + '"'] if literal else []
-        parts += [str(blanks[blank])] if blank else []
-    return Formula("&".join(parts) or '""')
-
-
-# In a formula for `Sheet.stamp`, this column stands for the one that the formula lands in.
-THIS_COLUMN = 0
-_THIS_LETTER = "\0"
-LETTERS = [_THIS_LETTER, *map(get_column_letter, range(1, 4096))]
-_DOLLARS = {"": ("", ""), "$": ("$", "$"), "$c": ("$", ""), "$r": ("", "$")}
-
-
-class Ref(NamedTuple):
-    """A cell or a range.
-
-    In a formula, `{ref:$}` is fixed, `{ref:$c}` has its column fixed and `{ref:$r}` its row.
-    """
-
-    sheet: str
-    top: int
-    left: int
-    height: int = 1
-    width: int = 1
-
-    def __format__(self, fixed: str) -> str:
-        return f"{self.sheet}!{self.address(fixed)}"
-
-    def __str__(self) -> str:
-        return f"{self.sheet}!{self.address()}"
-
-    def address(self, fixed: str = "") -> str:
-        column, row = _DOLLARS[fixed]
-        _, top, left, height, width = self
-        first = f"{column}{LETTERS[left]}{row}{top}"
-        if height == width == 1:
-            return first
-        return f"{first}:{column}{LETTERS[left + width - 1]}{row}{top + height - 1}"
-
-    @property
-    def bottom(self) -> int:
-        return self.top + self.height - 1
-
-    @property
-    def right(self) -> int:
-        return self.left + self.width - 1
-
-    def row(self, place: int, count: int = 1) -> "Ref":
-        """Rows of the range. A place below 0 counts from the end."""
-        top = self.top + (place if place >= 0 else self.height + place)
-        return Ref(self.sheet, top, self.left, count, self.width)
-
-    def column(self, place: int, count: int = 1) -> "Ref":
-        left = self.left + (place if place >= 0 else self.width + place)
-        return Ref(self.sheet, self.top, left, self.height, count)
-
-    def moved(self, down: int = 0, right: int = 0) -> "Ref":
-        return Ref(self.sheet, self.top + down, self.left + right, self.height, self.width)
-
-    def to(self, last: "Ref") -> "Ref":
-        return self._replace(height=last.bottom - self.top + 1, width=last.right - self.left + 1)
-
-    def pick(self, place: object, fixed: str = "$") -> Formula:
-        """INDEX into a column. The embedded engine takes no single cell for a range."""
-        return Formula(f"INDEX({self:{fixed}},{place})" if self.height > 1 else f"{self:{fixed}}")
-
-    def find(self, value: object) -> Formula:
-        """The place of a number in a column that holds it."""
-        return Formula(f"MATCH({value},{self:$},0)" if self.height > 1 else "1")
-
-    def places(self) -> Iterator[tuple[int, int]]:
-        """The row and column of each cell, row by row."""
-        return product(range(self.top, self.bottom + 1), range(self.left, self.right + 1))
-
-    def cells(self) -> Iterator["Ref"]:
-        return (Ref(self.sheet, row, column) for row, column in self.places())
 
 
 @dataclass
@@ -141,7 +48,7 @@ class Sheet:
     names: dict[str, str] = field(default_factory=dict)
     widths: dict[int, float] = field(default_factory=dict)
     lines: dict[int, int] = field(default_factory=dict)
-    charts: list["Chart"] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
     highlights: list[tuple[Ref, str, Highlight]] = field(default_factory=list)
     scales: list[tuple[Ref, str, str]] = field(default_factory=list)
     validations: list[tuple[Ref, dict[str, Any]]] = field(default_factory=list)
@@ -152,6 +59,7 @@ class Sheet:
     one_page: bool = False
     protected: bool = True
     hidden: bool = False
+    tab_color: str | None = None
     gridlines: bool = False
     _after_gap: int = 0
 
@@ -159,7 +67,7 @@ class Sheet:
         return Ref(self.name, row, column, height, width)
 
     def local(self, formula: str) -> Formula:
-        return Formula(formula.replace(f"{self.name}!", ""))
+        return Formula(formula.replace(sheet_prefix(self.name), ""))
 
     def _entry(self, value: Value | Ref) -> Value:
         kind = type(value)
@@ -182,11 +90,29 @@ class Sheet:
         self.cells.update(zip(cells.places(), entries, strict=True))
         return cells
 
-    def stamp(self, row: int, columns: Iterable[int], formula: str, style: Style) -> None:
-        """One formula across a row, with THIS_COLUMN standing for each of `columns` in turn."""
-        pieces = self.local(formula).split(_THIS_LETTER)
-        for column in columns:
-            self.cells[row, column] = Formula(LETTERS[column].join(pieces)), style
+    def fill_counts(self, cells: Ref, counts: Sequence[float], style: Style) -> None:
+        """`fill` for a column of numbers that have at most 15 digits already."""
+        rows = range(cells.top, cells.bottom + 1)
+        self.cells.update(
+            zip(zip(rows, repeat(cells.left)), zip(counts, repeat(style)), strict=True)
+        )
+
+    def stamp(
+        self,
+        row: int,
+        columns: Iterable[tuple[int, int]],
+        formula: str,
+        style: Style,
+        *,
+        is_array: bool = False,
+    ) -> None:
+        """One formula across a row. `columns` pairs each THIS_COLUMN with its PREVIOUS_COLUMN."""
+        pieces, before = self.local(formula).split(LETTERS[THIS_COLUMN]), LETTERS[PREVIOUS_COLUMN]
+        for column, previous in columns:
+            text = LETTERS[column].join(pieces).replace(before, LETTERS[previous])
+            self.cells[row, column] = Formula(text), style
+            if is_array:
+                self.arrays.append(Ref(self.name, row, column))
 
     def put_array(self, cells: Ref, formula: Formula, style: Style) -> None:
         self.cells.update(dict.fromkeys(cells.places(), (None, style)))

@@ -1,0 +1,75 @@
+"""What a saved xlsx holds besides its values: formulas, names, links, charts and comments.
+
+openpyxl takes a minute over a large workbook, and gives up on forms that other programs write.
+"""
+
+import html
+import posixpath
+import re
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
+
+from openpyxl.formula.translate import Translator
+from openpyxl.utils import column_index_from_string, get_column_letter
+
+_FORMULA = re.compile(
+    r'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*))'
+)
+_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+_LINK = re.compile(r'<(?:\w+:)?hyperlink [^>]*?\bref="([^"]+)"')
+Place = tuple[int, int]
+
+
+@dataclass
+class SavedSheet:
+    """`arrays` gives the height of each array formula. `links` are addresses of cells."""
+
+    formulas: dict[Place, str] = field(default_factory=dict)
+    arrays: dict[Place, int] = field(default_factory=dict)
+    links: list[str] = field(default_factory=list)
+
+
+class SavedFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with zipfile.ZipFile(path) as archive:
+            self._parts = archive.namelist()
+            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+            relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        targets = {found.get("Id"): found.get("Target", "") for found in relations}
+        self._sheets = {
+            sheet.get("name"): posixpath.join("/xl", targets[value]).lstrip("/")
+            for sheet in book.iterfind(".//{*}sheet")
+            for attribute, value in sheet.items()
+            if attribute.endswith("}id")
+        }
+        self.names = {
+            str(found.get("name")): found.text or ""
+            for found in book.iterfind(".//{*}definedName")
+            if found.get("localSheetId") is None
+        }
+
+    def count_parts(self, pattern: str) -> int:
+        return sum(bool(re.search(pattern, part, re.IGNORECASE)) for part in self._parts)
+
+    def sheet(self, name: str) -> SavedSheet:
+        with zipfile.ZipFile(self._path) as archive:
+            xml = archive.read(self._sheets[name]).decode(errors="replace")
+        found = SavedSheet(links=_LINK.findall(xml, max(xml.rfind("sheetData>"), 0)))
+        shared: dict[str, Translator] = {}
+        for letters, row, attributes, text in _FORMULA.findall(xml):
+            place = int(row), column_index_from_string(letters)
+            text = html.unescape(text) if "&" in text else text
+            about = dict(_ATTRIBUTE.findall(attributes)) if "t=" in attributes else {}
+            if about.get("t") == "array":
+                found.arrays[place] = int(re.split("[A-Z]", about["ref"])[-1]) - place[0] + 1
+            elif about.get("t") == "shared" and text:
+                shared[about["si"]] = Translator(f"={text}", letters + row)
+            elif about.get("si") in shared:
+                cell = f"{get_column_letter(place[1])}{place[0]}"
+                text = shared[about["si"]].translate_formula(cell)[1:]
+            if text:
+                found.formulas[place] = text
+        return found
