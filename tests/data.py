@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 BASELINE = "2024-01:2024-02"
 MONTHLY = {"period": "month", "baseline": BASELINE}
@@ -46,6 +47,13 @@ def awkward():
         many=[f"level {n}" for n in rng.integers(0, 58, size)],
         **{"=1+1": rng.choice(AWKWARD_LABELS, size)},
     )
+
+
+def p_value_by_scipy(actual, expected):
+    table = np.array([actual, expected], float)
+    table = table[:, table.sum(axis=0) > 0]
+    kinds = ("pearson", "log-likelihood")
+    return max(stats.chi2_contingency(table, False, kind).pvalue for kind in kinds)
 
 
 def figures(report):

@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 from books import Cells, edited, in_gnumeric
+from data import p_value_by_scipy
 
 import psi_xl
 from psi_xl.files import TEMPLATES
@@ -15,6 +16,7 @@ ACTUAL = RNG.normal(620, 80, 700).round().tolist()
 WITH_BLANKS = [None if place % 4 == 1 else value for place, value in enumerate(ACTUAL)]
 TENTHS = [round(step * 0.1, 1) for step in range(-30, 71)] * 3
 LONG = RNG.normal(0, 1, 500).tolist()
+LONG_AGO = [value + 16 for value in EXPECTED[101:]]
 OWN = {"Method": "own edges"}
 
 # name: actual, expected, typed cells, own edges, the arguments that give the same from Python
@@ -26,6 +28,9 @@ RIGHT = {
     "own": (ACTUAL, EXPECTED, OWN, [550, 600, 700], {"bins": [550, 600, 700]}),
     "blanks": (WITH_BLANKS, EXPECTED, {"Share_floor": 0.001}, [], {"floor": 0.001}),
     "apart": ([value + 1000 for value in ACTUAL], EXPECTED, {}, [], {}),
+    "sums": ([step * 0.1 for step in range(-30, 71)] * 2, TENTHS[:250], {}, [], {}),
+    "32 bits": (np.float32(TENTHS).tolist(), TENTHS[:250], OWN, [0.3, 1.1], {"bins": [0.3, 1.1]}),
+    "by chance": (EXPECTED[:101], LONG_AGO, {}, [], {}),
     "small": (EXPECTED[:50], EXPECTED, {}, [], {}),
 }
 REFUSED = {
@@ -33,6 +38,7 @@ REFUSED = {
     "text": ([*ACTUAL, "650"], EXPECTED, {}, [], "holds text or errors"),
     "error": (ACTUAL, [*EXPECTED, "#N/A"], {}, [], "holds text or errors"),
     "ties": (ACTUAL, [0] * 3000 + EXPECTED, {}, [], "tied values"),
+    "heavy": (ACTUAL, [0] * 3000 + EXPECTED, {"Bin_count": 2}, [], "one value holds much"),
     "flag": ([0, 1] * 100, [0] * 190 + [1] * 10, {}, [], "too few different values"),
     "constant": (ACTUAL, [5] * 200, {"Method": "width"}, [], "is a constant"),
     "unsorted": (ACTUAL, EXPECTED, OWN, [600, 550], "must ascend"),
@@ -42,6 +48,8 @@ REFUSED = {
 TYPED = {
     "counts": ([149, 86, 108, 157], [144, 112, 105, 139], "PSI 0.0186: stable"),
     "shares": ([0.08, 0.15, 0.25, 0.3, 0.22], [0.1, 0.2, 0.3, 0.25, 0.15], "PSI 0.0639: stable"),
+    "half in the last": ([15, 25, 40], [10, 20, 30], "PSI 0.0038: too few rows"),
+    "inconclusive": ([75, 35], [55, 55], "PSI 0.1386: inconclusive"),
     "few": ([5, 5], [6, 5], "too few rows"),
     "few against shares": ([5, 5], [0.5, 0.5], "too few rows"),
     "ninety-nine": ([50, 49], [500, 500], "too few rows"),
@@ -88,7 +96,9 @@ def test_it_gives_the_kernels_figures(pasted, name):
     right = psi_xl.psi(actual, expected, **options)
     assert total(cells) == pytest.approx(right, abs=1e-9)
     assert total(Cells(in_gnumeric(path))) == pytest.approx(right, abs=1e-9)
-    assert f": {psi_xl.status(right, len(actual))}. " in cells.text("Calculator")
+    table = psi_xl.psi_table(actual, expected, **options)
+    p_value = p_value_by_scipy(table["actual_count"], table["expected_count"])
+    assert f": {psi_xl.status(right, len(actual), p_value=p_value)}. " in cells.text("Calculator")
     assert cells.errors() == []
 
 

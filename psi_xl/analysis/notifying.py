@@ -33,7 +33,7 @@ class Notifier:
         """Sends nothing if there is no alert. Returns a sentence for each notice that failed."""
         if not alerts:
             return []
-        title, body = _message(history, alerts)
+        title, body = message(history, alerts)
         return [
             f"The notice to --notify URL {number} could not be sent."
             for number, target in enumerate(self._targets, 1)
@@ -41,7 +41,7 @@ class Notifier:
         ]
 
 
-def _message(history: History, alerts: Sequence[Alert]) -> tuple[str, str]:
+def message(history: History, alerts: Sequence[Alert]) -> tuple[str, str]:
     sentences = Sentences(history)
     words = sentences.words
     model = history.settings.model or words("word.report")

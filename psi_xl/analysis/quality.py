@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -51,7 +51,20 @@ def share_moves(counts: PeriodCounts) -> Iterator[tuple[int, ShareMove]]:
         moved = np.abs(now - usual) if kind == "missing" else now - usual
         for place in np.flatnonzero(moved >= least).tolist():
             sizes = counts.effective[place], counts.expected_effective
-            yield place, _move(kind, usual, float(now[place]), *sizes)
+            move, tally = _move(kind, usual, float(now[place]), *sizes), counts.tallies[place]
+            if kind == "outside" and tally and tally.outside_rows is not None:
+                # A few heavy rows, as the largest loans are, must not pass for many.
+                rows = counts.rows[place]
+                by_rows = p_value_of_share(
+                    min(tally.outside_rows / rows, now[place]), rows, usual, counts.expected_rows
+                )
+                move = replace(
+                    move,
+                    p_value=max(
+                        move.p_value or 0, by_rows if tally.outside_rows > usual * rows else 1
+                    ),
+                )
+            yield place, move
     for place, tally in enumerate(counts.tallies):
         if tally and (stuck := tally.stuck):
             rows, usual_rows = counts.rows[place], counts.expected_rows

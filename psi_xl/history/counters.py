@@ -9,7 +9,7 @@ import numpy as np
 from psi_xl import limits
 from psi_xl.baseline.variable import Variable
 from psi_xl.history.plan import Plan
-from psi_xl.history.stored import BASELINE, Count, Tally, as_count
+from psi_xl.history.stored import BASELINE, Count, Tally, as_count, usual_outside
 from psi_xl.history.stuck_values import common_values, worth_keeping
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats, Integers, Levels, Mask, as_levels
@@ -28,7 +28,7 @@ class _BinCounts:
     def __init__(self, bins: Bins, slots: int) -> None:
         self.bins = bins
         self.counts, self.rows = np.zeros((2, slots, len(bins)))
-        self.outside = np.zeros(slots)
+        self.outside, self.outside_rows = np.zeros((2, slots))
 
     def add(self, batch: ColumnBatch) -> Integers:
         """Returns the entries that are out of range or new."""
@@ -41,8 +41,10 @@ class _BinCounts:
         else:
             self.counts += np.bincount(cells, batch.weights, self.counts.size).reshape(shape)
         outside = self.bins.outside(batch.column, index)
-        weights = None if batch.weights is None else batch.weights[outside]
-        self.outside += np.bincount(batch.slots[outside], weights, len(self.outside))
+        for sums, amounts in ((self.outside, batch.weights), (self.outside_rows, batch.rows)):
+            sums += np.bincount(
+                batch.slots[outside], None if amounts is None else amounts[outside], len(sums)
+            )
         return outside
 
     def tally(self, slots: slice, size: Size, *, is_baseline: bool) -> Tally | None:
@@ -50,8 +52,10 @@ class _BinCounts:
         if not counts.any():
             return None
         tally = Tally(_as_counts(counts), as_count(float(self.outside[slots].sum())))
+        if size.weight != size.rows:
+            tally.outside_rows = as_count(float(self.outside_rows[slots].sum()))
         if is_baseline:
-            tally.outside = max(tally.outside, as_count(self.bins.usual_new * float(counts.sum())))
+            tally.outside = max(tally.outside, usual_outside(self.bins, size))
             is_large = counts >= LARGE_SHARE * counts.sum()
             heaviest = (counts[is_large] / self.rows[slots].sum(axis=0)[is_large]).max(initial=0)
             effect = float(heaviest) * size.weight / size.square
@@ -172,8 +176,9 @@ class VariableCounter:
                 self._new_levels.get(slot, Counter()) for slot in range(slots.start, slots.stop)
             )
             levels: Counter[str] = sum(found, Counter())
+            has_many = counts.bins.shares_new or counts.bins.shared_bins > 1
             # Among many levels, one that was rare in the baseline soon has a few rows.
-            least = max(LARGE_ROWS, LARGE_SHARE * size.rows) if counts.bins.shares_new else FEW_ROWS
+            least = max(LARGE_ROWS, LARGE_SHARE * size.rows) if has_many else FEW_ROWS
             named = sorted((n for n in levels if levels[n] >= least), key=lambda n: (-levels[n], n))
             tally.new_levels = [name[:40] for name in named[:_NAMED_NEW_LEVELS]]
         return tally

@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from psi_xl.errors import InputError
-from psi_xl.history.stored import FORMAT
+from psi_xl.history.stored import FORMAT, usual_outside
+from psi_xl.kernel.bins import Bins
+from psi_xl.sources.population import Size
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -70,3 +72,6 @@ def baseline_from_format_1(baseline: Json, periods: list[Json]) -> None:
             new = len(bins.get("values") or bins.get("levels", [])) + bool(rare)
             for tally in filter(None, (part["tallies"].get(variable["name"]) for part in parts)):
                 tally["outside"] = tally["counts"][new]
+        for part in (baseline["sample"]["whole"], *baseline["sample"].get("segments", {}).values()):
+            if tally := part["tallies"].get(variable["name"]):
+                tally["outside"] = usual_outside(Bins(bins["kind"]), Size(**part["size"]))

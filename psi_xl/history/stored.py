@@ -13,6 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from psi_xl.baseline.variable import Variable
+from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats
 from psi_xl.settings import Settings
 from psi_xl.sources.periods import moment_of, period_order
@@ -38,6 +39,8 @@ class Tally(Struct, omit_defaults=True):
     counts: list[Count]
     # Out of range or in new levels. For a baseline, as much as a like sample would have.
     outside: Count = 0
+    # The rows of `outside`, where that is a weight.
+    outside_rows: Count | None = None
     new_levels: list[str] = []
     # The counts on the variable's grid.
     fine: list[Count] = []
@@ -213,6 +216,15 @@ class SavedBaseline(Struct):
 
 def total_size(sizes: Iterable[Size]) -> Size:
     return reduce(add, sizes, Size())
+
+
+def usual_outside(bins: Bins, size: Size) -> Count:
+    """How much of a sample like this baseline would be out of range or new.
+
+    The baseline's least and greatest value are in range only because they set it.
+    """
+    extremes = 0 if bins.kind == "text" else min(2 * size.square / size.weight, size.weight)
+    return as_count(max(bins.usual_new * size.weight, extremes))
 
 
 def as_count(number: float) -> Count:

@@ -18,12 +18,14 @@ from psi_xl.kernel.levels import natural_order as natural_order
 from psi_xl.kernel.numerals import number_text, parse_number
 from psi_xl.kernel.precision import FEW_ROWS, rounded
 from psi_xl.kernel.sample import Sample
+from psi_xl.kernel.stability import MIN_ROWS
 
 Method = Literal["quantile", "width", "tree"]
 BINS = 10
 MOST_BINS = 1000
 # From here on, a whole number that few rows hold may be a customer's.
 _LONG_NUMBER = 100_000
+_SEVERAL, _UNSEEN_SHARE = 3, 0.01
 
 
 @dataclass(frozen=True)
@@ -200,7 +202,12 @@ def _few_values(sample: Sample, rule: Rule, one_row: float) -> list[float] | Non
     if rule.method == "width":
         return sample.distinct(1)
     values = sample.distinct(rule.bins)
-    return values if values and sample.total / one_row >= 2 * len(values) else None
+    rows = sample.total / one_row
+    if not values or rows < 2 * len(values):
+        return None
+    # Several values that were seen once tell of more that were not seen, and New would grow.
+    once = sum(sample.weight_of(value) < 1.5 * one_row for value in values)
+    return None if rows >= MIN_ROWS and once >= max(_SEVERAL, _UNSEEN_SHARE * rows) else values
 
 
 def merge_sparse(bins: Bins, counts: Floats, min_share: float) -> Bins:

@@ -71,6 +71,12 @@ class Sample:
         start = self.values.searchsorted(value - slack)
         return int(start), int(self.values.searchsorted(value + slack, "right"))
 
+    def weight_of(self, value: float) -> float:
+        start, stop = self.places_of(value)
+        return (
+            stop - start if self.cumulative is None else _sum_between(self.cumulative, start, stop)
+        )
+
     def is_shared(self, value: float) -> bool:
         """Whether so many rows hold `value` that it is no single customer's."""
         start, stop = self.places_of(value)
@@ -91,7 +97,7 @@ class Sample:
         values = np.delete(self.values, slice(start, stop))
         if self.cumulative is None:
             return Sample(values)
-        after = self.cumulative[stop:] - _sum_between(self.cumulative, start, stop)
+        after = self.cumulative[stop:] - self.weight_of(value)
         return Sample(values, np.concatenate([self.cumulative[:start], after]))
 
     def greatest_below(self, value: float) -> float | None:

@@ -8,6 +8,7 @@ import posixpath
 import re
 import zipfile
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -19,6 +20,9 @@ _FORMULA = re.compile(
 )
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
 _LINK = re.compile(r'<(?:\w+:)?hyperlink [^>]*?\bref="([^"]+)"')
+_RENAMED = {"_xlfn.CHISQ.DIST.RT(": "CHIDIST(", "_xlfn.CHISQ.INV.RT(": "CHIINV("}
+_LONG_DECIMAL = re.compile(r"\d+\.\d{18,}")
+_BRACKETS = {"(": 1, ")": -1}
 Place = tuple[int, int]
 
 
@@ -59,6 +63,7 @@ class SavedFile:
             xml = archive.read(self._sheets[name]).decode(errors="replace")
         found = SavedSheet(links=_LINK.findall(xml, max(xml.rfind("sheetData>"), 0)))
         shared: dict[str, Translator] = {}
+        is_respelt = any(sign in xml for sign in ("_xlfn.", "-(-(", "0000000000", "9999999999"))
         for letters, row, attributes, text in _FORMULA.findall(xml):
             place = int(row), column_index_from_string(letters)
             text = html.unescape(text) if "&" in text else text
@@ -71,5 +76,19 @@ class SavedFile:
                 cell = f"{get_column_letter(place[1])}{place[0]}"
                 text = shared[about["si"]].translate_formula(cell)[1:]
             if text:
-                found.formulas[place] = text
+                found.formulas[place] = _as_excel_spells_it(text) if is_respelt else text
         return found
+
+
+def _as_excel_spells_it(formula: str) -> str:
+    """Gnumeric renames two functions, gives decimals 21 digits, and writes --(x) as -(-(x))."""
+    for newer, name in _RENAMED.items():
+        formula = formula.replace(newer, name)
+    formula = _LONG_DECIMAL.sub(lambda number: repr(float(number[0])), formula)
+    while (start := formula.find("-(-(")) >= 0:
+        depths = enumerate(
+            accumulate(_BRACKETS.get(sign, 0) for sign in formula[start + 1 :]), start + 1
+        )
+        end = next((place for place, depth in depths if not depth), len(formula))
+        formula = f"{formula[:start]}-{formula[start + 2 : end]}{formula[end + 1 :]}"
+    return formula

@@ -9,6 +9,7 @@ import pandas as pd
 import programs
 import pytest
 from addin_hosts import calculated, close_to, excel
+from data import p_value_by_scipy
 from openpyxl import Workbook, load_workbook
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.xml.constants import REL_NS
@@ -16,7 +17,6 @@ from openpyxl.xml.constants import REL_NS
 import psi_xl
 from psi_xl import udfs
 from psi_xl.addin.declaration import declared_in
-from psi_xl.kernel.significance import p_value_of_counts
 
 SHEET = "O'Neil 数据!"
 DIALOGS = """Public Function AskText(question, suggested)
@@ -84,7 +84,7 @@ def test_the_step_table_needs_no_add_in(tmp_path, kind):
     page = calculated(tmp_path, tmp_path / "steps.xlsx").worksheets[1]
     wanted = psi_xl.psi(actual, expected)
     table = psi_xl.psi_table(actual, expected)
-    p_value = float(p_value_of_counts(*table[["actual_count", "expected_count"]].to_numpy().T))
+    p_value = float(p_value_by_scipy(table["actual_count"], table["expected_count"]))
     word = psi_xl.status(wanted, p_value=p_value)
     assert close_to([page[cell].value for cell in ("C4", "C5", "C6")], [wanted, word, p_value])
 
