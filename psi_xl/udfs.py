@@ -8,9 +8,10 @@ from typing import Annotated, cast
 
 from psi_xl.addin import tables
 from psi_xl.addin.binning import edges_of, refuse_shares, rule_of
-from psi_xl.addin.declaration import Rows, Table, cell_function
+from psi_xl.addin.declaration import Rows, Table
 from psi_xl.addin.headers import Data, samples, side_by_side, table
 from psi_xl.addin.ranges import Block
+from psi_xl.addin.registration import cell_function
 from psi_xl.addin.trend import trend
 from psi_xl.kernel import marketing, performance, significance, stability
 from psi_xl.kernel.column import Column

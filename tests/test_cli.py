@@ -135,6 +135,9 @@ def test_the_demo_tells_its_story_and_runs_twice(run):
     assert f"Saved {book}" in output
     rows = Cells(book).table("Summary", "Rank")
     assert [row["Variable"] for row in rows[:4]] == ["score", "utilisation", "channel", "age"]
+    # Younger applicants make one age five times as common, which is no fault in the data.
+    warned = [line.split()[1] for line in output.splitlines() if line.startswith("Warning:")]
+    assert sorted(warned) == ["purpose", "utilisation"]
     run("verify", book, "psi-xl-demo/demo-loans.csv")
 
 

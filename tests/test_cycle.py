@@ -335,6 +335,12 @@ def test_files_of_format_1_still_open(tmp_path):
     assert cells.table("Sign-off", "Preparer")[1]["Preparer"] == "Model risk"
     assert cells.beside("Settings", "Act threshold") == 0.3
     assert cells.beside("About", "Carried as counts") == "none"
+    before, after = (
+        {(row["Period"], row["Variable"], row.get("Segment"), row["Status"]) for row in rows}
+        for rows in (Cells(book).table("Review", "Cause"), cells.table("Review", "Cause"))
+    )
+    assert len(before) > 1
+    assert before <= after
 
 
 def test_verify_finds_a_breach_that_was_taken_out_of_review(may, tmp_path):

@@ -185,7 +185,7 @@ def test_explore_follows_its_drop_downs(made, libreoffice, tmp_path):
     paths = []
     for number, (variable, period, segment) in enumerate(choices):
         changes = {
-            "Chosen_variable": variable,
+            "Chosen_variable": variable.capitalize(),
             "Chosen_period": period,
             "Chosen_segment": segment or "(All)",
         }

@@ -1,13 +1,11 @@
 """How a cell function is declared. Each host's wrappers and help are generated from this."""
 
-import functools
 import inspect
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from types import ModuleType
-from typing import Any, get_args, get_origin
+from typing import Any, get_args
 
 from psi_xl.addin.ranges import Block
 from psi_xl.errors import PsiXlError
@@ -78,30 +76,6 @@ class CellFunction:
 
 def explanation(error: Exception) -> str:
     return str(error) if isinstance(error, PsiXlError) else f"psi-xl failed: {error!r}"
-
-
-def cell_function(*, explains: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Declare a function. Its docstring is its help, and each argument is Annotated with its own.
-
-    Any xlwings host has loaded xlwings by now. Other hosts are spared it, and the pandas it loads.
-    """
-
-    def declare(body: Callable[..., Any]) -> Callable[..., Any]:
-        signature = inspect.signature(body)
-        arguments = list(map(Argument.of, signature.parameters.values()))
-        spills = get_origin(signature.return_annotation) is list
-        declared = CellFunction(
-            body.__name__, inspect.getdoc(body) or "", arguments, spills, explains, body
-        )
-        udf: Callable[..., Any] = functools.wraps(body)(lambda *given: declared(*given))
-        if "xlwings" in sys.modules:
-            from psi_xl.addin.xlwings_host import register
-
-            udf = register(declared)
-        vars(udf)["declared"] = declared
-        return udf
-
-    return declare
 
 
 def declared_in(module: ModuleType) -> dict[str, CellFunction]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from psi_xl.addin.declaration import Rows, Table, cell_function
+from psi_xl.addin.declaration import Rows, Table
 from psi_xl.addin.headers import table
 from psi_xl.addin.native_steps import Selection, step_sheet
 from psi_xl.addin.ranges import Block
+from psi_xl.addin.registration import cell_function
 from psi_xl.api.reports import report
 from psi_xl.api.settings_file import guess_baseline, guess_period
 from psi_xl.errors import FileError

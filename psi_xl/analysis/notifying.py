@@ -20,7 +20,7 @@ class Notifier:
             import apprise
         except ImportError:
             raise InputError(
-                '--notify needs Apprise. Install it: pip install "apprise>=1.9"'
+                '--notify needs Apprise. Install it: pip install "apprise>=2.5"'
             ) from None
         # Apprise quotes URLs in what it logs.
         logging.getLogger("apprise").disabled = True

@@ -50,7 +50,7 @@ class Sentences:
             "expected": _percent(result.top_bin_expected),
             "actual": _percent(result.top_bin_actual),
             "outside": _percent(result.outside_share),
-            "levels": self.new_levels(result.new_levels),
+            "levels": self._new_levels(result.new_levels),
         }
         parts = [
             "rose" if result.top_bin_actual > result.top_bin_expected else "fell",
@@ -61,7 +61,7 @@ class Sentences:
         ]
         return "".join(self.words(f"why.{part}", **blanks) for part in parts)
 
-    def new_levels(self, names: list[str]) -> str:
+    def _new_levels(self, names: list[str]) -> str:
         return self.words("why.levels", names=", ".join(names)) if names else ""
 
     def warning(self, move: ShareMove) -> str:

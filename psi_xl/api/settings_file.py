@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from psi_xl.baseline.column_names import hints_of
+from psi_xl.baseline.column_names import likely_outcomes
 from psi_xl.baseline.columns import ColumnChoice
 from psi_xl.baseline.guessing import reason_to_leave_out
 from psi_xl.baseline.variable import Variable
@@ -67,7 +67,7 @@ def starter_settings(history: History, baseline: str | None) -> str:
         for name, reason in history.left_out.items()
     )
     names = (variable.name for variable in variables if not settings.target)
-    outcomes = ", ".join(_toml(name) for name in names if "outcome" in hints_of(name))
+    outcomes = ", ".join(map(_toml, likely_outcomes(names)))
     template = Template((TEMPLATES / "monitor.toml").read_text(encoding="utf-8"))
     return template.substitute(
         {key: _entry(key, value) for key, value in entries.items()},

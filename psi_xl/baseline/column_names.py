@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
@@ -50,3 +51,7 @@ def hints_of(name: str) -> frozenset[Hint]:
 
 def is_named_as_key(name: str) -> bool:
     return bool(hints_of(name) & {"key", "number", "owner"})
+
+
+def likely_outcomes(names: Iterable[str]) -> list[str]:
+    return [name for name in names if "outcome" in hints_of(name)]

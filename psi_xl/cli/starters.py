@@ -8,6 +8,7 @@ import click
 import psi_xl
 from psi_xl.cli import options as shared
 from psi_xl.cli.console import progress_bar, say, show_ranking
+from psi_xl.errors import some_of
 from psi_xl.files import check_target
 
 
@@ -45,9 +46,16 @@ def init(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> No
       psi-xl init loans.csv
       psi-xl report loans.csv --config monitor.toml
     """
+    import tomllib
+
+    from psi_xl.baseline.column_names import likely_outcomes
+
     check_target(output, force=force)
     with progress_bar() as progress:
         psi_xl.init(list(data), output, force=force, progress=progress, **shared.given(options))
+    written = tomllib.loads(output.read_text(encoding="utf-8"))
+    if "target" not in written and (outcomes := likely_outcomes(written["columns"])):
+        say(f"{some_of(outcomes)} looks like an outcome. Name it as the target, or exclude it.")
     say(f"Saved {output}. Check its period and baseline, then run report with --config {output}.")
 
 

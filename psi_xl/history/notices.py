@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 
-from psi_xl.baseline.column_names import hints_of, plain_name
+from psi_xl.baseline.column_names import likely_outcomes, plain_name
 from psi_xl.baseline.variable import Variable
 from psi_xl.errors import InputError, some_of
 from psi_xl.history.counting import count
@@ -35,7 +35,7 @@ def notices_on(
         "gap": [gap for gap in gaps_in(series.labels) if gap not in old_gaps],
         "stray": datasets[-1].periods("stray"),
         "taken_as_good": [repr(name[:60]) for name in good] if len(good) > 1 else [],
-        "outcome": [v.name for v in variables if is_unsaid and "outcome" in hints_of(v.name)],
+        "outcome": likely_outcomes(v.name for v in variables if is_unsaid),
         "percent": [f"{settings.watch:g}"] if baseline_is_new and settings.watch >= 1 else [],
     }
     events = [Event(kind, {"names": some_of(found)}) for kind, found in names.items() if found]

@@ -52,12 +52,24 @@ def _stuck(
     baseline_rows: int,
 ) -> StuckValue | None:
     least = max(FEW_ROWS, COMMON_SHARE * baseline_rows)
+
+    def held(common: list[tuple[float, float]], value: float) -> float:
+        slack = tolerance.at(value)
+        return sum(count for other, count in common if abs(other - value) <= slack)
+
+    def neighbours_growth(value: float) -> float:
+        slack = tolerance.at(value)
+        under = [pair for pair in before if pair[0] < value - slack][-1:]
+        over = [pair for pair in before if pair[0] > value + slack][:1]
+        return max((held(now, other) / count for other, count in under + over), default=0)
+
     risen = []
     for value, count in now:
         if count / rows >= MANY_TIMES * least / baseline_rows:
-            slack = tolerance.at(value)
-            usual = max(least, sum(held for old, held in before if abs(old - value) <= slack))
-            if count / rows >= MANY_TIMES * usual / baseline_rows:
+            usual = max(least, held(before, value))
+            # If the value next to it grew nearly as much, the distribution has shifted.
+            is_spike = count / usual > 2 * neighbours_growth(value)
+            if count / rows >= MANY_TIMES * usual / baseline_rows and is_spike:
                 risen.append(StuckValue(value, count, usual))
     risen.sort(key=lambda found: -found.rows)
     if not risen or (

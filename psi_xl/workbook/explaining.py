@@ -40,9 +40,10 @@ def explain(row: Table, cells: Mapping[str, object], words: Words) -> None:
         put = row.sheet.put_array if FIGURES[key].is_array else row.sheet.put
         put(row[key], formula, row.styles[key])
     expected, actual = row["top_bin_expected"], row["top_bin_actual"]
+    levels = words_formula(words.template("why.levels"), names=row["new_levels"])
     shown = {
         "bin": row["top_bin"],
-        "levels": row["new_levels"],
+        "levels": Formula(f'IF({row["new_levels"]}="","",{levels})'),
         "expected": formulas.percent(expected),
         "actual": formulas.percent(actual),
         "outside": formulas.percent(row["outside_share"]),

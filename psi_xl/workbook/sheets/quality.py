@@ -77,9 +77,12 @@ def _listed(book: Book) -> list[tuple[Result, ShareMove]]:
                     else (is_warning and same not in in_whole)
                 ):
                     listed.append((result, move))
-    return sorted(
-        listed, key=lambda found: (-found[0].place, not found[1].is_warning(book.settings))
-    )
+
+    def weight(found: tuple[Result, ShareMove]) -> tuple[int, bool, float]:
+        result, move = found
+        return result.place, move.is_warning(book.settings), abs(move.now - move.usual)
+
+    return sorted(listed, key=weight, reverse=True)
 
 
 def _warnings(book: Book, sheet: Sheet) -> Warnings:

@@ -98,7 +98,7 @@ def write(book: Book, sheet: Sheet) -> Workings:
     columns = {
         "step": (theme.LABEL, 30),
         "bin": (theme.LABEL, 20),
-        "edge": (theme.NUMBER, 11),
+        "edge": (theme.NUMBER, 14),
         "frozen_edge": (theme.NUMBER, 11),
         "expected_share": (theme.SHARE, 11),
         "baseline": (theme.COUNT, 12),
@@ -181,8 +181,8 @@ def _counts(book: Book, workings: Workings, block: Block) -> None:
         if tally.outside or counts.segment is None:
             sheet.put(block.at("outside", column), tally.outside, _COUNT)
         if tally.new_levels:
-            named = book.sentences.new_levels(tally.new_levels)
-            sheet.put(block.at("new_levels", column), named, theme.PROSE.carried)
+            names = ", ".join(tally.new_levels)
+            sheet.put(block.at("new_levels", column), names, theme.PROSE.carried)
     columns = [(column, column) for column in block.columns.values()]
     sheet.stamp(
         block.rows["total"].top,
