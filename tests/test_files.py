@@ -4,7 +4,9 @@ import bz2
 import datetime as dt
 import gzip
 import lzma
+import re
 import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -18,6 +20,7 @@ from programs import need
 
 import psi_xl
 from psi_xl import InputError, limits
+from psi_xl.sources.periods import PeriodRange
 
 FRAME = loans(months=4, rows=150).assign(
     balance=lambda f: (f["income"] - 30_000).round(2),
@@ -88,6 +91,20 @@ SAME = {
     "Chinese months": dated(lambda day: f"{day.year}年{day.month}月"),
     "SAS dates": dated(lambda day: f"{day:%d%b%Y}".upper()),
     "timestamps": dated(lambda day: f"{day:%Y-%m-%d} 23:59:59.5+08:00", 28),
+    "US timestamps": dated(lambda day: f"{day.month}/{day.day}/{day.year} 9:05 PM", 13),
+    "SAS timestamps": dated(lambda day: f"{day:%d%b%Y}:23:59:59".upper()),
+    "packed timestamps": dated(lambda day: f"{day:%Y%m%d}235959", 28),
+    "serial timestamps": dated(lambda day: (day - pd.Timestamp("1899-12-30")).days + 0.99, 28),
+    "R, with spaces": FRAME.to_csv(sep=" ", quoting=2, index_label=False),
+    "R, with no quotes": FRAME.to_csv(sep=" ", na_rep="NA", index_label=False),
+    "R, with tabs": FRAME.to_csv(sep="\t", index_label=False),
+    "R, with decimal commas": FRAME.to_csv(sep=";", decimal=",", index_label=False),
+    "dates under a blank header": CSV.removeprefix("month"),
+    "groups above": ",Applicant,,,Loan,,,,,\n" + CSV,
+    "a group over each": "key,app,app,app,loan,app,app,loan,loan,loan\n" + CSV,
+    "merged header": "month,Applicant,,,,,,,Loan,\n" + CSV.removeprefix("month"),
+    "units below": HEADER + "\n,points,%,USD,months,,,,USD,\n" + BODY,
+    "labels below": HEADER + "\n月份,评分,利率,收入,期限,住房,渠道,坏,余额,代码\n" + BODY,
     "serial numbers": dated(lambda day: (day - pd.Timestamp("1899-12-30")).days),
 }
 
@@ -255,7 +272,7 @@ def test_row_order_and_chunking_change_nothing(monkeypatch):
     )
     options = {"segment": "channel", "score": "score", "target": "bad", "values": "none"}
     whole = read(frame.to_csv(index=False), **options).to_dict()
-    monkeypatch.setattr("psi_xl.sources.delimited._BLOCK_BYTES", 2048)
+    monkeypatch.setattr("psi_xl.sources.readers.delimited._BLOCK_BYTES", 2048)
     monkeypatch.setattr("psi_xl.sources.chunks._KEPT_BYTES", 0)
     for rows in (frame, frame.sample(frac=1, random_state=1)):
         found = read(rows.to_csv(index=False), **options).to_dict()
@@ -344,7 +361,7 @@ REFUSED = {
     "empty": ("", {}, "is empty"),
     "header only": (HEADER + "\n", {}, "has a header but no rows"),
     "truncated": (CSV[:-20], {}, "line 601, .* truncated"),
-    "open quote": (CSV.replace(",1\n", ',"1\n', 1), {}, "quote before '1' is never closed"),
+    "open quote": (CSV.replace(",1\n", ',"1\n', 1), {}, "line 2, column 'code': a quote is never"),
     "1.200": ("month;x\n2024-01;1.200\n2024-03;950\n", {}, "'1.200' could be a decimal"),
     "negative weight": (CSV, {"weight": "balance"}, "column 'balance': weights must be"),
 }
@@ -441,3 +458,283 @@ def test_a_total_among_binned_counts_is_known_by_its_sum():
     assert a_bin.results["psi"][0] == psi_xl.psi_from_counts([500, 500, 1000], [950, 50, 100])
     with pytest.raises(psi_xl.InputError, match="'Summe' is the total of the others"):
         psi_xl.report(with_a_last_line("Summe", 1000, 1000), **options)
+
+
+def levels(report, variable):
+    return {v.name: v.bins for v in report.history.track.baseline.variables}[variable].levels
+
+
+def test_a_report_of_a_csv_does_not_load_pandas(tmp_path):
+    (tmp_path / "loans.csv").write_text(FRAME.assign(month=UTC_TEXT).to_csv())
+    code = (
+        f"import sys, psi_xl; psi_xl.report('loans.csv', time_zone='Asia/Shanghai', **{MONTHLY})"
+        ".to_dict(); assert 'pandas' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("encoding", "level"),
+    [("cp950", "自有住房"), ("cp1250", "Własność"), ("cp1251", "Аренда"), ("cp932", "持ち家")],
+)
+def test_a_guessed_encoding_is_named(encoding, level):
+    report = read(CSV.replace("OWN", level).encode(encoding))
+    assert level in levels(report, "home")
+    assert any(f"read as {encoding}" in n for n in report.notices)
+
+
+@pytest.mark.parametrize("codec", ["rot13", "base64", "zlib", "idna", "undefined", "nonsense"])
+def test_a_codec_that_is_no_encoding(codec):
+    with pytest.raises(InputError, match=f"encoding '{codec}' is unknown"):
+        read(CSV, encoding=codec)
+
+
+NAMES = list(FRAME.columns)
+LABELS = ",".join(f"label {letter}" for letter in "abcdefghij") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (BODY, {"header": "none", "names": NAMES}),
+        (BODY, {"names": NAMES}),
+        ("Loan book\n\n" + BODY, {"header": "none", "names": NAMES}),
+        (LABELS + BODY, {"names": NAMES}),
+        (LABELS + CSV, {"header": 2}),
+        (HEADER + "\n" + LABELS + BODY, {"header": 1}),
+        ("\n\n" + LABELS + BODY, {"header": 3, "names": NAMES}),
+        (FRAME[NAMES[::-1]].to_csv(index=False), {"names": NAMES}),
+    ],
+    ids=range(8),
+)
+def test_header_and_names(content, options, clean):
+    assert figures(read(content, **options)) == clean
+
+
+def test_header_and_names_in_a_sheet(clean):
+    FRAME.to_excel("bare.xlsx", index=False, header=False, startrow=2, startcol=1)
+    assert figures(psi_xl.report("bare.xlsx", header="none", names=NAMES, **MONTHLY)) == clean
+    FRAME.to_excel("low.xlsx", index=False, startrow=4)
+    assert figures(psi_xl.report("low.xlsx", header=5, **MONTHLY)) == clean
+    with pytest.raises(InputError, match="no header in row 2"):
+        psi_xl.report("low.xlsx", header=2, **MONTHLY)
+    with pytest.raises(InputError, match="has 10 columns, but --names gives 2"):
+        psi_xl.report("bare.xlsx", names=["a", "b"], **MONTHLY)
+
+
+def test_no_header_and_no_names(clean):
+    report = read(BODY, header="none", period="column_1")
+    assert list(figures(report).values()) == list(clean.values())
+
+
+def test_two_headers_of_which_either_could_be_meant():
+    with pytest.raises(InputError, match=r"header in each of rows 1 to 2.*--header 1"):
+        read(LABELS + CSV, period=None)
+
+
+def test_a_column_with_a_blank_header_is_read_or_named(clean):
+    report = read(CSV.replace("income", "", 1))
+    assert figures(report)["Unnamed: 3", "2024-04", None] == clean["income", "2024-04", None]
+    assert any("given these names: Unnamed: 3" in notice for notice in report.notices)
+    padded = CSV.replace("\n", ",\n")
+    assert read(padded).notices == read(CSV).notices
+    report = read(padded[:-1] + "call back\n")
+    assert figures(report) == clean
+    assert "These columns of loans.csv were not read: #11." in report.notices
+
+
+def test_rows_above_the_header_are_counted():
+    assert "Rows left out: totals and notes: 2" in read(SAME["title"]).notices
+
+
+def with_quotes(first, second, column, closing):
+    rows = [line.split(",") for line in CSV.splitlines()]
+    rows[first][column] = '"' + rows[first][column]
+    rows[second][column] = closing.format(rows[second][column])
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("closing", ['{}"', '"{}'])
+@pytest.mark.parametrize("column", [0, 5, 9])
+@pytest.mark.parametrize("apart", [1, 2, 40])
+def test_stray_quotes_do_not_swallow_rows(apart, column, closing):
+    with pytest.raises(InputError, match=r"line 101, column .* quote is never closed") as error:
+        read(with_quotes(100, 100 + apart, column, closing))
+    assert "2024" not in str(error.value)
+
+
+@pytest.mark.parametrize("order", [["month", "score", "address"], ["address", "month", "score"]])
+def test_an_address_of_several_lines(order, clean):
+    addresses = [
+        f"Flat {n}, Mill House, Yard\n{n}, High St, Soho\nLondon, W1, UK" for n in range(600)
+    ]
+    found = figures(read(FRAME.assign(address=addresses)[order].to_csv(index=False)))
+    assert found == {key: psi for key, psi in clean.items() if key[0] == "score"}
+
+
+def test_a_broken_row_is_not_quoted():
+    with pytest.raises(InputError, match="line 602, has 11 fields") as error:
+        read(CSV + "2024-04,Jane Doe,1,2,3,4,5,6,7,8,9\n")
+    assert "Jane" not in str(error.value)
+
+
+@pytest.mark.parametrize("size", [200_000, 600_000])
+def test_a_very_long_cell(size, clean):
+    frame = FRAME.assign(remark=["x" * size, *[""] * 599])
+    assert figures(read(frame.to_csv(index=False), exclude="remark")) == clean
+
+
+@pytest.mark.parametrize("other", ["note", 3])
+def test_one_cell_does_not_set_the_decimal_mark_of_other_columns(other):
+    amounts = FRAME["score"].astype(int) * 21 + 1
+    frame = pd.DataFrame(
+        {"month": FRAME["month"], "amount": amounts, "x": ["3,12", *[other] * 599]}
+    )
+    right = psi_xl.report(frame[["month", "amount"]], **MONTHLY).history.track.baseline.variables
+    frame["amount"] = amounts.map("{:,}".format)
+    found = read(frame.to_csv(index=False)).history.track.baseline.variables
+    assert found[0].bins == right[0].bins
+
+
+def test_names_that_differ_only_in_underscores(clean):
+    names = {"score": "emp_length_1_year", "rate": "emp_length___1_year", "term": "emp_length"}
+    frame = FRAME.rename(columns=names)
+    first = read(frame[:450].to_csv(index=False))
+    later = psi_xl.update(first, frame[450:].rename(columns={"emp_length": "Emp Length"}))
+    assert figures(later) == {(names.get(v, v), p, s): psi for (v, p, s), psi in clean.items()}
+
+
+@pytest.mark.parametrize("name", ["dec_{}", "Mar{}", "v2-{}", "{}_may", "{0}-01_{0}-28"])
+def test_other_words_in_a_name_are_not_its_date(name, clean):
+    for month, rows in FRAME.groupby("month"):
+        rows.drop(columns="month").to_csv(f"{name.format(month)}.csv", index=False)
+    assert figures(psi_xl.report("*.csv", baseline=MONTHLY["baseline"])) == clean
+
+
+def test_a_name_with_dates_of_two_periods():
+    for name in ("2024-01", "2024-02_run_2024-03-05"):
+        loans(seed=len(name)).drop(columns="month").to_csv(f"{name}.csv", index=False)
+    with pytest.raises(InputError, match="holds several dates"):
+        psi_xl.report("*.csv", baseline="2024-01")
+
+
+def test_bare_sas_days_get_a_message():
+    with pytest.raises(InputError, match="23376 is not a date, but may be the days since 1960"):
+        read(dated(lambda day: (day - pd.Timestamp("1960-01-01")).days))
+
+
+def test_a_reversed_range_is_blamed_on_its_option():
+    with pytest.raises(InputError, match=r"^--periods '2024-04:2024-03' ends before"):
+        PeriodRange.parse("2024-04:2024-03", "--periods")
+
+
+def test_no_sheet_is_dropped_without_being_named(clean):
+    with pd.ExcelWriter("months.xlsx") as book:
+        pd.DataFrame({"Read me": ["One sheet a month"]}).to_excel(book, index=False)
+        for month, rows in [*FRAME.groupby("month"), ("2024-04 old", FRAME)]:
+            rows.drop(columns="month").to_excel(book, sheet_name=month, index=False)
+        for name in ("2024-03", "2024-04 old"):
+            book.sheets[name].sheet_state = "hidden"
+    report = psi_xl.report("months.xlsx", baseline=MONTHLY["baseline"])
+    assert figures(report) == clean
+    assert "are hidden, and were read: 2024-03." in report.notices[0]
+    assert "were not read: Sheet1, 2024-04 old." in report.notices[1]
+
+
+def rewrite(name, part, change):
+    with zipfile.ZipFile(name) as archive:
+        parts = {each: archive.read(each).decode() for each in archive.namelist()}
+    with zipfile.ZipFile(name, "w") as archive:
+        for each, text in parts.items():
+            archive.writestr(each, change(text) if part in each else text)
+
+
+@pytest.mark.parametrize("stored", ["<v></v>", "", "<v>0</v>"])
+def test_formulas_with_no_stored_result(stored):
+    FRAME.assign(rate="=1/8").to_excel("loans.xlsx", index=False)
+    rewrite("loans.xlsx", "sheet1", lambda xml: re.sub(r"<v ?/>|<v></v>", stored, xml))
+    with pytest.raises(InputError, match="formulas with no stored result, as in cell C2"):
+        psi_xl.report("loans.xlsx", **MONTHLY)
+
+
+def test_formulas_with_stored_results(clean):
+    def as_formulas(xml):
+        xml = re.sub(
+            r'(<c r="D\d+") t="inlineStr" ?(/>|></c>)', r'\1 t="str"><f>""</f><v></v></c>', xml
+        )
+        return xml.replace('t="n"><v>', 't="n"><f>X1</f><v>')
+
+    FRAME.to_excel("loans.xlsx", index=False)
+    rewrite("loans.xlsx", "sheet1", as_formulas)
+    assert figures(psi_xl.report("loans.xlsx", **MONTHLY)) == clean
+
+
+def with_a_stray_space(cell):
+    with pd.ExcelWriter("loans.xlsx") as book:
+        FRAME.to_excel(book, index=False)
+        book.sheets["Sheet1"][cell] = " "
+    rewrite("loans.xlsx", "sheet1", lambda xml: re.sub(r'ref="A1:\w+"', 'ref="A1"', xml))
+    return "loans.xlsx"
+
+
+def test_a_stray_space_far_from_the_table(clean):
+    for cell in ("K20000", "XFD3"):
+        assert figures(psi_xl.report(with_a_stray_space(cell), **MONTHLY)) == clean
+    with pytest.raises(InputError, match="as far as cell CQ1048576, but is nearly empty"):
+        psi_xl.report(with_a_stray_space("CQ1048576"), **MONTHLY)
+
+
+SHANGHAI = MONTHS.dt.tz_localize("Asia/Shanghai")
+UTC = SHANGHAI.dt.tz_convert("UTC")
+UTC_TEXT = UTC.dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@pytest.mark.parametrize(
+    "month",
+    [
+        UTC,
+        UTC.astype(object),
+        UTC_TEXT,
+        UTC.dt.strftime("%Y-%m-%d %H:%M:%S.%f UTC"),
+        UTC.dt.tz_convert("America/New_York").dt.strftime("%Y-%m-%d %H:%M:%S %z"),
+        UTC_TEXT.where(FRAME.index % 2 == 0, MONTHS.astype(str)),
+        MONTHS,
+    ],
+)
+def test_timestamps_are_read_in_the_named_zone(month, clean):
+    report = psi_xl.report(FRAME.assign(month=month), time_zone="Asia/Shanghai", **MONTHLY)
+    assert figures(report) == clean
+    assert any("Asia/Shanghai" in notice for notice in report.notices) == (month is not MONTHS)
+
+
+@pytest.mark.parametrize(
+    ("month", "zone"), [(SHANGHAI, "Asia/Shanghai"), (SHANGHAI.astype(str), "UTC+08:00")]
+)
+def test_timestamps_are_otherwise_read_in_their_own_zone(month, zone, clean):
+    report = psi_xl.report(FRAME.assign(month=month), **MONTHLY)
+    assert figures(report) == clean
+    assert f"The timestamps in month were read in the time zone {zone}." in report.notices
+
+
+def test_days_on_which_the_clocks_change():
+    times = pd.date_range("2024-03-29", "2024-04-03", freq="10min", tz="Europe/London")
+    frame = pd.DataFrame({"at": times.tz_convert("UTC"), "x": np.arange(len(times)) % 7})
+    options = {"period": "at", "baseline": "2024-03-29"}
+    assert figures(psi_xl.report(frame, time_zone="Europe/London", **options)) == figures(
+        psi_xl.report(frame.assign(at=times.date), **options)
+    )
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shangai", "Beijing", "Asia", "../x", "+08:00"])
+def test_an_unknown_time_zone(zone):
+    with pytest.raises(
+        InputError, match=r"time zone .* is unknown. Name one such as Asia/Shanghai"
+    ):
+        read(CSV, time_zone=zone)
+
+
+def test_labels_with_a_time_in_them_stay_apart():
+    frame = FRAME.assign(month=np.repeat(["run 09:00", "run 10:00"], 300))
+    assert psi_xl.report(frame, period="month", baseline=FRAME.drop(columns="month")).results[
+        "period"
+    ].unique().tolist() == ["run 09:00", "run 10:00"]

@@ -7,6 +7,7 @@ files does. The two helpers at the top share memory with numpy instead.
 import datetime as dt
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,13 @@ from psi_xl.kernel.column import (
     require_numbers,
 )
 from psi_xl.kernel.numerals import DecimalMark, is_code, parse_number
+from psi_xl.sources.periods import time_zone
 
 _PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"
+_DAY_SECONDS = 86_400
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# The seconds from 1970 between which Python can look up a zone's offset, on Windows too.
+_ZONED_SECONDS = (0, 200 * 365 * _DAY_SECONDS)
 
 
 def to_numpy(cells: pa.Array, dtype: Any, missing: Any = None) -> NDArray[Any]:
@@ -52,38 +58,89 @@ def is_text(cells: pa.Array) -> bool:
 def from_objects(values: Sequence[Any]) -> pa.Array:
     """Python values as numbers if they all are, and otherwise as text."""
     if set(map(type, values)) <= {float, int, type(None)}:
-        return pa.array(np.array(values, np.float64), from_pandas=True)
+        with suppress(OverflowError):
+            return pa.array(np.array(values, np.float64), from_pandas=True)
     return pa.array(list(map(cell_text, values)), pa.string())
 
 
 def cell_text(value: Any) -> str | None:
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0") if value == value else None
+    if isinstance(value, dt.datetime) and value.tzinfo:
+        return value.isoformat()
     if isinstance(value, dt.date):
         return value.isoformat()[:10]
     if isinstance(value, bytes):
-        return value.hex()
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value.hex()
+    if isinstance(value, Decimal):
+        return f"{value.normalize():f}" if value.is_finite() else cell_text(float(value))
     if type(value).__name__ == "CellError":
         return str(value.value)
     return None if value is None or value == "" else str(value)
 
 
+def without_wrapping(cells: pa.Array) -> pa.Array:
+    """A column's values in one of the ordinary types, for which Arrow has all its functions."""
+    kind = cells.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return without_wrapping(cells.storage)
+    if pa.types.is_dictionary(kind):
+        return without_wrapping(cells.dictionary).take(cells.indices)
+    if pa.types.is_run_end_encoded(kind):
+        return without_wrapping(pc.run_end_decode(cells))
+    if kind == pa.string_view():
+        return cells.cast(pa.large_string())
+    is_bytes = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+    if is_bytes or pa.types.is_fixed_size_binary(kind):
+        # Impala and Hive write text as plain bytes.
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.large_binary()).cast(pa.large_string())
+    elif not (pa.types.is_nested(kind) or pa.types.is_interval(kind)):
+        return cells
+    return from_objects(cells.to_pylist())
+
+
 def _plain(cells: pa.Array) -> pa.Array:
     """Any column as 64-bit numbers or as text."""
+    cells = without_wrapping(cells)
     kind = cells.type
-    if pa.types.is_dictionary(kind):
-        return _plain(cells.dictionary_decode())
     if is_text(cells) or kind in (pa.float64(), pa.int64()):
         return cells
     if pa.types.is_floating(kind):
         narrow = to_numpy(cells.cast(pa.float32()), np.float32, np.nan)
         wide = pa.py_buffer(require_numbers(narrow, "cells"))
         return pa.Array.from_buffers(pa.float64(), len(cells), [None, wide])
+    if pa.types.is_decimal(kind) and kind.scale:
+        # By way of text, which gives the same number as a CSV of it would.
+        return cells.cast(pa.string()).cast(pa.float64())
     if pa.types.is_timestamp(kind):
-        cells = (pc.local_timestamp(cells) if kind.tz else cells).cast(pa.date32())
-    if pa.types.is_nested(kind) or kind in (pa.binary(), pa.large_binary()):
-        return from_objects(cells.to_pylist())
+        cells = _local_days(cells) if kind.tz else cells.cast(pa.date32())
     return cells.cast(pa.string())
+
+
+def _local_days(cells: pa.Array) -> pa.Array:
+    """The days of zoned timestamps. Arrow's own way needs a database that Windows may lack."""
+    zone = time_zone(cells.type.tz)
+
+    def offsets(seconds: Integers) -> Integers:
+        distinct, places = np.unique(np.clip(seconds, *_ZONED_SECONDS), return_inverse=True)
+        found = (
+            dt.datetime.fromtimestamp(second, zone).utcoffset() for second in distinct.tolist()
+        )
+        return np.array(list(found), "timedelta64[s]").astype(np.int64)[places]
+
+    seconds = to_numpy(cells, np.int64, 0) // _TICKS_A_SECOND[cells.type.unit]
+    midnights = seconds - seconds % _DAY_SECONDS
+    shifts = offsets(midnights)
+    # Only on a day when the clocks change does the time of day matter.
+    changes = shifts != offsets(midnights + _DAY_SECONDS)
+    shifts[changes] = offsets(seconds[changes])
+    days = ((seconds + shifts) // _DAY_SECONDS).astype(np.int32)
+    valid = np.packbits(as_mask(cells.is_valid()), bitorder="little")
+    return pa.Array.from_buffers(pa.date32(), len(days), [pa.py_buffer(valid), pa.py_buffer(days)])
 
 
 def _encode(cells: pa.Array, name: Callable[[Any], str], missing: Collection[str]) -> Levels:

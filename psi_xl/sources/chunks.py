@@ -1,7 +1,7 @@
 """Tables as chunks of typed columns, read as often as needed and worked on in parallel."""
 
 import os
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -11,12 +11,22 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from psi_xl.errors import InputError
+from psi_xl import limits
+from psi_xl.errors import InputError, some_of
 from psi_xl.kernel.column import Floats, Integers, Levels, Mask, WordAmongNumbers, as_weights
 from psi_xl.sources.cells import read_levels, read_numbers, to_arrow
 from psi_xl.sources.grouping import Grouper
-from psi_xl.sources.periods import moment_of, period_in_name
-from psi_xl.sources.population import Group, Input, Reading, find_column, name_key, stray_word
+from psi_xl.sources.periods import moment_of, period_in_name, refuse_counts
+from psi_xl.sources.population import (
+    Event,
+    Group,
+    Input,
+    Reading,
+    find_column,
+    name_key,
+    stray_word,
+)
+from psi_xl.sources.readers.common.timestamps import read_days
 from psi_xl.sources.table import Table, sha256
 
 T = TypeVar("T")
@@ -31,6 +41,8 @@ class Chunk:
     batch: pa.RecordBatch
     reading: Reading
     grouper: Grouper
+    # The period's column without its times of day, if the table has that column.
+    days: Levels | None
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -41,7 +53,8 @@ class Chunk:
     def only(self, rows: Mask) -> "Chunk":
         if rows.all():
             return self
-        return replace(self, batch=self.batch.take(to_arrow(np.flatnonzero(rows))))
+        batch = self.batch.take(to_arrow(np.flatnonzero(rows)))
+        return replace(self, batch=batch, days=None if self.days is None else self.days[rows])
 
     def cells(self, column: str) -> pa.Array:
         if not self.has(column):
@@ -52,7 +65,7 @@ class Chunk:
         return read_levels(self.cells(column), self.reading.missing)
 
     def try_numbers(self, column: str) -> Floats:
-        return read_numbers(self.cells(column), self.table.decimal, self.reading.missing)
+        return read_numbers(self.cells(column), self.table.decimal_of(column), self.reading.missing)
 
     def numbers(self, column: str) -> Floats:
         try:
@@ -67,12 +80,8 @@ class Chunk:
         return as_weights(self.numbers(name), len(self), f"{self.table.where(name)}: weights")
 
     def groups(self) -> tuple[Integers, list[Group | None]]:
-        period, segment = self.reading.period, self.reading.segment
-        return self.grouper.groups(
-            len(self),
-            self.levels(period) if period and self.has(period) else None,
-            self.levels(segment) if segment else None,
-        )
+        segment = self.reading.segment
+        return self.grouper.groups(len(self), self.days, self.levels(segment) if segment else None)
 
 
 class Chunks:
@@ -83,7 +92,8 @@ class Chunks:
         self.name = tables[0].name + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
         self.period_place = f"{self.name}, column {reading.period!r}" if reading.period else ""
         self.inputs: list[Input] = []
-        self.events = [event for table in tables for event in table.events]
+        self._zones: set[str] = set()
+        self._unread: dict[str, set[int]] = defaultdict(set)
         self.skipped: Counter[str] = Counter()
         self._reading = reading
         self._kept: list[Chunk] | None = None
@@ -99,10 +109,46 @@ class Chunks:
             if reading.period and not is_named:
                 find_column(reading.period, table.columns, table.name)
 
+    @property
+    def events(self) -> list[Event]:
+        """What the readers point out. It is complete after one pass."""
+        events = [event for table in self.tables for event in table.events]
+        for name, places in self._unread.items():
+            names = ", ".join(f"#{place + 1}" for place in sorted(places))
+            events.append(Event("columns_not_read", {"file": name, "names": names}))
+        if self._zones:
+            zones = ", ".join(sorted(self._zones))
+            events.append(Event("time_zone", {"name": self._reading.period or "", "zone": zones}))
+        return _once_for_all_files(events)
+
+    def _days(self, table: Table, batch: pa.RecordBatch) -> Levels | None:
+        reading = self._reading
+        if not reading.period or name_key(reading.period) not in table.places:
+            return None
+        cells, where = (
+            batch.column(table.places[name_key(reading.period)]),
+            table.where(reading.period),
+        )
+        days, zones = read_days(cells, reading.time_zone, reading.missing, where)
+        self._zones |= zones
+        # Otherwise some years of SAS's day numbers would be refused as too many periods.
+        if len(days.names) > limits.PERIODS.most:
+            refuse_counts(days.names, where)
+        return days
+
     def _all_dates(self, table: Table) -> set[str]:
-        place = table.places[name_key(self._reading.period or "")]
-        batches = table.read(Counter())
-        return {name for batch in batches for name in read_levels(batch.column(place)).names}
+        found = (self._days(table, batch) for batch in table.read(Counter()))
+        return {name for days in found if days for name in days.names}
+
+    def _note_unread(self, table: Table, batch: pa.RecordBatch) -> None:
+        """A column with no header is not read if it starts out empty, but it may not stay so."""
+        for place, cells in enumerate(batch.columns):
+            if (
+                not table.header[place]
+                and cells.null_count < len(cells)
+                and read_levels(cells).names
+            ):
+                self._unread[table.name].add(place)
 
     def map(self, work: Callable[[Chunk], T], stage: str) -> Iterator[T]:
         """`work` on each chunk, in order. Arrow and numpy let the threads run side by side."""
@@ -136,7 +182,9 @@ class Chunks:
             skipped: Counter[str] = Counter()
             rows = 0
             for batch in filter(len, table.read(skipped)):
-                chunk = Chunk(table, batch, self._reading, grouper)
+                if first_pass:
+                    self._note_unread(table, batch)
+                chunk = Chunk(table, batch, self._reading, grouper, self._days(table, batch))
                 rows, size = rows + len(batch), size + batch.get_total_buffer_size()
                 kept.append(chunk)
                 if size > _KEPT_BYTES:
@@ -152,3 +200,17 @@ class Chunks:
             elif rows + skipped.total() != self.inputs[place].rows:
                 raise InputError(f"{table.name} changed while it was being read. Try again.")
         self._kept = kept or None
+
+
+def _once_for_all_files(events: Sequence[Event]) -> list[Event]:
+    """One notice for the files of which the same is said, as it is of 36 months in GBK."""
+    alike: dict[tuple[str, ...], list[Event]] = defaultdict(list)
+    for event in events:
+        alike[event.kind, *(text for key, text in event.blanks.items() if key != "file")].append(
+            event
+        )
+    merged = []
+    for first, *others in alike.values():
+        files = some_of((event.blanks.get("file", "") for event in (first, *others)), 4)
+        merged.append(Event(first.kind, first.blanks | {"file": files}) if others else first)
+    return merged

@@ -1,20 +1,15 @@
-"""Finding the table among the title, empty rows and footnotes that people put around it."""
+"""Leaving out the empty rows, totals and notes that people put in and under a table."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
-from psi_xl.errors import InputError
-from psi_xl.kernel.column import clean_text
-from psi_xl.kernel.numerals import DecimalMark, parse_number
 from psi_xl.sources.cells import as_mask, cell_text, to_arrow
 from psi_xl.sources.periods import looks_like_date
 
-HEAD_ROWS = 2_000
 _FOOT_ROWS = 10
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|合\s*计|总\s*计|小计|汇总)\s*[:：]?", re.IGNORECASE)
 _NOTE = re.compile(
@@ -22,52 +17,6 @@ _NOTE = re.compile(
     r"|[#*] |\(?\d+ rows?\b",
     re.IGNORECASE,
 )
-
-
-def find_header(head: Sequence[Sequence[str]], name: str) -> tuple[int, list[str]]:
-    """The header's place among the first rows, and its names. It is the first row that is full."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
-    if not any(filled):
-        raise InputError(f"{name} is empty.")
-    widest = max(filled)
-    place = next(
-        place
-        for place, (row, count) in enumerate(zip(head, filled, strict=True))
-        # A frame's index is saved as a first column with no name.
-        if count and count + (count == widest - 1 and not row[0].strip()) >= 0.75 * widest
-    )
-    header = [" ".join(clean_text(cell).split()) for cell in head[place]]
-    data = [cell for cell in header if _is_number(cell) or looks_like_date(cell)]
-    if len(data) > filled[place] / 2:
-        raise InputError(f"{name} has no header row: its first full row holds {data[0]!r}.")
-    return place, header
-
-
-def _is_number(text: str) -> bool:
-    return any(map(str.isdigit, text)) and parse_number(text) is not None
-
-
-def decimal_mark(cells: Iterable[str], usual: Literal["."] | None, name: str) -> DecimalMark:
-    """The mark that these cells' numbers use. `usual` settles 1,200 if nothing else does."""
-    votes: Counter[DecimalMark] = Counter()
-    unclear = None
-    marked = {cell.strip() for cell in cells if "," in cell or "." in cell}
-    if usual and not any("," in cell for cell in marked):
-        return usual
-    for cell in marked:
-        point, comma = parse_number(cell, "."), parse_number(cell, ",")
-        if (point is None) != (comma is None) and not looks_like_date(cell.replace(",", ".")):
-            votes["." if comma is None else ","] += 1
-        elif point != comma and point == point and None not in (point, comma):
-            unclear = max(cell, unclear or "")
-    if votes:
-        return "," if votes[","] > votes["."] else "."
-    if unclear and not usual:
-        raise InputError(
-            f"{name}: {unclear!r} could be a decimal or a whole number with a thousands mark. "
-            'Say which mark is the decimal one with --decimal "." or --decimal ",".'
-        )
-    return "."
 
 
 def is_total(text: str) -> bool:

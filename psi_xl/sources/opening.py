@@ -9,19 +9,19 @@ from typing import Any
 
 from psi_xl.errors import FileError, InputError
 from psi_xl.sources.binned import BinnedCounts
-from psi_xl.sources.delimited import open_delimited
+from psi_xl.sources.periods import check_time_zone
 from psi_xl.sources.population import Input, Population, Reading
+from psi_xl.sources.readers import open_file
 from psi_xl.sources.rows import Rows
 from psi_xl.sources.table import Table, sha256
-from psi_xl.sources.typed import open_frame, open_parquet, open_sas
-
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def open_population(
     data: Any, reading: Reading, binned: bool = False, label: str = "data"
 ) -> Population:
     """`data` is a path or a glob, a DataFrame, a list of these, or a dict of them by period."""
+    if reading.time_zone:
+        check_time_zone(reading.time_zone)
     if is_database(data):
         if binned:
             raise InputError("binned counts are read from a file or a DataFrame, not a database.")
@@ -91,7 +91,10 @@ def _tables(data: Any, reading: Reading, label: str) -> list[Table]:
                 table.label = str(period)
                 tables.append(table)
         return tables
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
+    if not isinstance(data, str | os.PathLike | list | tuple) and not is_database(data):
+        # This imports pandas, which a file does not need.
+        from psi_xl.sources.readers.frames import open_frame
+
         return [open_frame(data, label, reading)]
     parts = data if isinstance(data, list | tuple) else [data]
     tables, seen = [], set()
@@ -102,9 +105,7 @@ def _tables(data: Any, reading: Reading, label: str) -> list[Table]:
             for path in _paths(os.fspath(part)):
                 if path.resolve() not in seen:
                     seen.add(path.resolve())
-                    tables += _open_file(path, reading)
-        elif part is data:
-            raise InputError(f"data must be a path or a DataFrame, not {type(data).__name__}.")
+                    tables += open_file(path, reading)
         else:
             tables += _tables(part, reading, label)
     return tables
@@ -125,15 +126,3 @@ def _paths(name: str) -> list[Path]:
     if not found:
         raise FileError(f"{name}: there is no such file.")
     return found
-
-
-def _open_file(path: Path, reading: Reading) -> list[Table]:
-    if not path.stat().st_size:
-        raise InputError(f"{path.name} is empty.")
-    suffix = path.suffix.lower()
-    if suffix in _SPREADSHEETS:
-        from psi_xl.sources.spreadsheet import open_spreadsheet
-
-        return open_spreadsheet(path, reading)
-    openers = {".parquet": open_parquet, ".pq": open_parquet, ".sas7bdat": open_sas}
-    return [openers.get(suffix, open_delimited)(path, reading)]

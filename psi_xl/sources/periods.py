@@ -2,13 +2,14 @@
 
 import datetime as dt
 import re
+import zoneinfo
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
-from psi_xl.errors import InputError
+from psi_xl.errors import InputError, did_you_mean
 from psi_xl.kernel.fit import natural_order
 from psi_xl.kernel.numerals import MISSING_MARKS
 
@@ -22,7 +23,16 @@ _NAME = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
-_TIME = r"(?:[ T:]\d{1,2}:\d\d.*)?"
+# These two are also given to Arrow and to databases, so they keep to the plainest syntax.
+TIME = r"[ T:][0-9]{1,2}:[0-9]{2}"
+ZONED_TIME = r"(:[0-9]{2}(?:[.,][0-9]+)?) ?(Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?)$"
+_TIME = rf"(?:{TIME}.*)?"
+# Counts from the years 2000 to 2040 or so, which exports leave where a date should be.
+_COUNTS = {
+    "days since 1960, as SAS and Stata count": range(14_610, 30_000),
+    "seconds since 1960, as SAS counts, or since 1970": range(946_684_800, 2_600_000_000),
+    "milliseconds since 1970": range(946_684_800_000, 2_600_000_000_000),
+}
 _SPELLINGS = [
     re.compile(spelling, re.IGNORECASE)
     for spelling in (
@@ -160,14 +170,55 @@ def date_order(texts: Iterable[str], where: str) -> DateOrder:
 
 
 def period_in_name(name: str, every: Grain) -> str:
-    """The period in a file's or a sheet's name (loans_2011-12), or else the name itself."""
+    """The period in a file's or a sheet's name (loans_2011-12), or else the name itself.
+
+    A name whose dates are in different periods names none of them.
+    """
+    periods = {moment.label(every) for moment in _dates_in(name)}
+    return periods.pop() if len(periods) == 1 else name
+
+
+def _dates_in(name: str) -> list[Moment]:
+    if moment := moment_of(name):
+        return [moment]
     starts = [match.start() for match in re.finditer(r"(?<![a-zA-Z])[a-zA-Z]|(?<!\d)\d", name)]
     ends = [match.end() for match in re.finditer(r"\w(?!\d)|[a-zA-Z]", name)]
-    pieces = sorted((name[start:end] for start in starts for end in ends), key=len, reverse=True)
-    for piece in pieces:
-        if (looks_like_date(piece) or piece == name) and (moment := moment_of(piece)):
-            return moment.label(every)
-    return name
+    dates = {
+        range(start, end): moment
+        for start in starts
+        for end in ends
+        if looks_like_date(name[start:end]) and (moment := moment_of(name[start:end]))
+    }
+
+    def gives_way(span: range, other: range) -> bool:
+        """To a date that holds it, or to a 2024-01 whose year it shares, as in dec_2024-01."""
+        if set(span) < set(other):
+            return True
+        is_iso = re.match(rf"{_YEAR}(-\d\d|[_.]?\d\d$)", name[other.start : other.stop])
+        is_named = any(map(str.isalpha, name[span.start : span.stop]))
+        shares_year = span.start < other.start < span.stop < other.stop
+        return bool(shares_year and is_iso and (is_iso[2][0] == "-" or not is_named))
+
+    return [dates[span] for span in dates if not any(gives_way(span, other) for other in dates)]
+
+
+def time_zone(name: str) -> dt.tzinfo:
+    """A zone by its name, or by its offset as Arrow spells that: +08:00."""
+    if re.fullmatch(r"[-+]([01]\d|2[0-3]):?[0-5]\d", name):
+        return dt.datetime.strptime(name, "%z").tzinfo or dt.UTC
+    check_time_zone(name)
+    return zoneinfo.ZoneInfo(name)
+
+
+def check_time_zone(name: str) -> None:
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        hint = did_you_mean(name, sorted(zoneinfo.available_timezones()))
+        raise InputError(
+            f"The time zone {name!r} is unknown. Name one such as Asia/Shanghai or UTC. "
+            f"{hint if hint.endswith('?') else ''}".strip()
+        ) from None
 
 
 def period_order(label: str) -> tuple[Any, ...]:
@@ -180,8 +231,25 @@ def period_order(label: str) -> tuple[Any, ...]:
     return (1, next(ranks, 2), natural_order(label))
 
 
+def refuse_counts(labels: Sequence[str], where: str) -> None:
+    """Refuse periods that are all bare counts from an epoch, since the epoch is not known."""
+    labels = [label for label in labels if label.casefold() not in MISSING_MARKS]
+    if not labels or not all(re.fullmatch(r"[0-9]{5,13}(\.[0-9]+)?", label) for label in labels):
+        return
+    # 2024013123 is an hour of a day.
+    if all(len(label) == 10 and moment_of(label[:8]) for label in labels):
+        return
+    for meaning, span in _COUNTS.items():
+        if all(int(float(label)) in span for label in labels):
+            raise InputError(
+                f"{where}: {labels[0]} is not a date, but may be the {meaning}. "
+                "Export the column as dates, such as 2024-01-31."
+            )
+
+
 def check_alike(labels: Sequence[str], where: str) -> None:
     """Refuse dates mixed with words, months mixed with quarters, and dates with no clear year."""
+    refuse_counts(labels, where)
     for label in labels:
         if re.fullmatch(rf"\d\d?[-/ ]{_NAME}", label, re.IGNORECASE):
             raise InputError(
@@ -192,6 +260,8 @@ def check_alike(labels: Sequence[str], where: str) -> None:
     if len(kinds) < 2:
         return
     if word := kinds.pop("label", None):
+        if len(_dates_in(word[:100])) > 1:
+            raise InputError(f"{where}: {word[:100]!r} holds several dates. Keep one in the name.")
         raise InputError(
             f"{where}: {word[:40]!r} is not a date, but other periods are, such as "
             f"{min(kinds.values())}. Correct it, or leave its rows out with --missing."
@@ -207,11 +277,12 @@ class PeriodRange:
     last: str
 
     @classmethod
-    def parse(cls, text: str) -> "PeriodRange":
+    def parse(cls, text: str, option: str = "The baseline") -> "PeriodRange":
+        """`option` is what a message calls the range, such as "--periods"."""
         first, _, last = (part.strip() for part in text.replace("：", ":").partition(":"))
         found = cls(first, last or first)
         if period_order(found.last) < period_order(found.first) and not found.holds(found.first):
-            raise InputError(f"The baseline {text!r} ends before it starts.")
+            raise InputError(f"{option} {text!r} ends before it starts.")
         return found
 
     def __str__(self) -> str:

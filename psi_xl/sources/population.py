@@ -210,11 +210,16 @@ class Population(Protocol):
 
 
 def name_key(name: str) -> str:
-    """What two spellings of one column's name have in common."""
-    return re.sub(r"[\s_]+", "_", name.strip().casefold())
+    """What two spellings of one column's name have in common.
+
+    Each underscore counts: tools spell the dummies for "1 year" and "< 1 year" with one and three.
+    """
+    return re.sub(r"\s+", "_", name.strip().casefold())
 
 
 def match_column(name: str, columns: Sequence[str]) -> str | None:
+    if name in columns:
+        return name
     key = name_key(name)
     return next((column for column in columns if name_key(column) == key), None)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,9 +18,10 @@ BATCH_ROWS = 65_536
 
 @dataclass
 class Table:
-    """`label` names its period if no column does. An unnamed column is "" in `header`.
+    """`label` names its period if no column does. A column that is not read is "" in `header`.
 
     `read` starts again from the top each time, and counts the rows that it skips by reason.
+    `own_decimals` has, by place, the columns whose decimal mark need not be the table's.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Table:
     path: Path | None = None
     decimal: DecimalMark = "."
     events: list[Event] = field(default_factory=list)
+    own_decimals: Mapping[int, DecimalMark] = field(default_factory=dict)
     places: dict[str, int] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -49,8 +51,19 @@ class Table:
     def columns(self) -> list[str]:
         return [column for column in self.header if column]
 
+    def decimal_of(self, column: str) -> DecimalMark:
+        return self.own_decimals.get(self.places[name_key(column)], self.decimal)
+
     def where(self, column: str) -> str:
         return f"{self.name}, column {column!r}"
+
+
+def unnamed(place: int, taken: Sequence[str]) -> str:
+    """The name for a column with a blank header, as pandas gives it."""
+    keys = set(map(name_key, taken))
+    while name_key(f"Unnamed: {place}") in keys:
+        place += 1
+    return f"Unnamed: {place}"
 
 
 def sha256(path: Path | None) -> str | None:

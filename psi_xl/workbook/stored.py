@@ -10,7 +10,7 @@ import numpy as np
 
 from psi_xl.errors import FileError, InputError
 from psi_xl.kernel.column import Floats
-from psi_xl.sources.spreadsheet import open_book
+from psi_xl.sources.readers.spreadsheet import open_book
 from psi_xl.workbook.grid import Ref
 from psi_xl.workbook.record import SHEET, Place, ValueCells, read_record
 from psi_xl.workbook.seal import changed_place, checksum_of_value, sums_of, unseal

@@ -1,22 +1,39 @@
 """A table's columns as expressions, and what the engine returns as arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import ibis
 import numpy as np
 import pyarrow as pa
 
+from psi_xl.errors import InputError
 from psi_xl.kernel.column import Floats
 from psi_xl.kernel.numerals import parse_number
 from psi_xl.sources.cells import read_numbers, to_arrow
+from psi_xl.sources.periods import TIME, ZONED_TIME
 from psi_xl.sources.population import (
     Event,
     Reading,
     find_column,
+    match_column,
 )
 from psi_xl.sources.warehouse import queries
 from psi_xl.sources.warehouse.connection import Connection
+
+
+def _engine_function(name: str) -> Any:
+    """A function of the engine's own that gives an instant as a zone's clocks show it."""
+
+    def signature(zone: str, instant: Any) -> None: ...
+
+    types = (("string", "timestamp('UTC')"), "timestamp")
+    return ibis.udf.scalar.builtin(signature, name=name, signature=types)
+
+
+_timezone = _engine_function("timezone")
+_convert_timezone = _engine_function("convert_timezone")
 
 
 class Columns:
@@ -25,6 +42,7 @@ class Columns:
         self.where = connection.name
         self.events: list[Event] = []
         self.names: Sequence[str] = list(self._table.columns)
+        self._period = match_column(reading.period, self.names) if reading.period else None
         self.weight = self.number(reading.weight) if reading.weight else queries.exact(1.0)
 
     def column(self, name: str) -> Any:
@@ -36,7 +54,55 @@ class Columns:
 
     def text(self, name: str) -> Any:
         column = self.column(name)
+        if find_column(name, self.names, self.where) == self._period:
+            return self._days
         return (column.cast("date") if column.type().is_timestamp() else column).cast("string")
+
+    @cached_property
+    def _days(self) -> Any:
+        """The period's column without its times of day, so that the engine groups by day."""
+        column = self._table[self._period]
+        kind = column.type()
+        if kind.is_string():
+            return self._days_in_text(column)
+        if kind.is_timestamp() and kind.timezone:
+            zone = self.reading.time_zone or self._connection.own_time_zone()
+            self._name_zone(zone or kind.timezone)
+            column = self._on_the_clock(column, zone) if zone else column
+        return (column.cast("date") if kind.is_timestamp() else column).cast("string")
+
+    def _days_in_text(self, column: Any) -> Any:
+        # LIKE is far quicker than a regular expression, and settles all but the rare spellings.
+        cases = [
+            (~column.like("%:%"), column),
+            (column.like("____-__-_____:__%"), column.substr(0, 10)),
+            (column.re_search(f"[0-9]{{2}}日?{TIME}"), column.re_replace(f"{TIME}.*", "")),
+        ]
+        # One row shows whether the text has offsets. Only its offset leaves the database.
+        first = self._table.select(text=column).filter(ibis._.text.notnull()).limit(1)
+        found = self._connection.fetch(first.select(offset=first.text.re_extract(ZONED_TIME, 2)))
+        if offset := "".join(filter(None, found["offset"].to_pylist())):
+            zone = self.reading.time_zone
+            self._name_zone(zone or (f"UTC{offset}" if offset[0] in "+-" else "UTC"))
+            if zone:
+                moved = self._on_the_clock(column.cast("timestamp('UTC')"), zone)
+                cases.insert(1, (column.re_search(ZONED_TIME), moved.cast("date").cast("string")))
+        return ibis.cases(*cases, else_=column)
+
+    def _on_the_clock(self, instants: Any, zone: str) -> Any:
+        """Instants as the clocks of `zone` show them. The user's session is left as it is."""
+        engine = self._connection.engine
+        if engine in ("duckdb", "postgres"):
+            return _timezone(zone, instants)
+        if engine == "pyspark":
+            return _convert_timezone(zone, instants)
+        raise InputError(
+            f"{self.where}: --time-zone does not work on {engine}. "
+            "Give --period a column of local dates, from a view if need be."
+        )
+
+    def _name_zone(self, zone: str) -> None:
+        self.events.append(Event("time_zone", {"name": self._period or "", "zone": zone}))
 
     def number(self, name: str, without: Sequence[float] = ()) -> Any:
         """A column as doubles. Text that is no plain number is NULL here."""

@@ -40,6 +40,27 @@ class Connection:
                 text = text.replace(secret, "***")
             raise FileError(f"Cannot read {self.name}: {text[:400]}") from None
 
+    def own_time_zone(self) -> str | None:
+        """The zone that the user's own queries run in. None if this engine is not asked."""
+        backend = ibis.get_backend(self.table)
+        with self.errors():
+            if self.engine == "pyspark":
+                return str(backend.sql("SELECT current_timezone() AS zone").to_pyarrow()["zone"][0])
+            if self.engine not in ("duckdb", "postgres"):
+                return None
+            ask = "SELECT current_setting('TimeZone')"
+            zone = backend.con.execute(ask).fetchone()[0]
+            if zone != "UTC":
+                return str(zone)
+            # Ibis sets UTC on connecting, so ask what a new session would have.
+            if self.engine == "postgres":
+                ask = "SELECT reset_val FROM pg_settings WHERE name = 'TimeZone'"
+                return str(backend.con.execute(ask).fetchone()[0])
+            import duckdb
+
+            with duckdb.connect() as fresh:
+                return str(fresh.execute(ask).fetchall()[0][0])
+
     def fetch(self, query: Any) -> dict[str, pa.Array]:
         with self.errors():
             found = query.to_pyarrow()

@@ -1,0 +1,116 @@
+"""A text file, plain or compressed, as bytes and as text."""
+
+import codecs
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from psi_xl.errors import InputError
+from psi_xl.sources.population import Event
+
+_SAMPLE_BYTES = 1 << 18
+# What Windows and Excel save text in. Each rarer candidate would be one more wrong guess.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("gb18030", "cp950", "cp932", "cp949", "cp1250", "cp1251", "cp1252"),
+)
+# Python counts these as encodings of text, but no file is saved in them.
+_ESCAPES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
+_ARROW_PACKINGS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+
+
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() in (*_ARROW_PACKINGS, ".xz", ".zip")
+
+
+def unpacked_name(path: Path) -> Path:
+    """loans.csv for loans.csv.gz."""
+    return path.with_suffix("") if is_packed(path) else path
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with _unpack(path) as stream:
+            yield stream
+    except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path.name} is truncated, damaged or locked: {error}") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+    """The file's lines, with their own line ends and without a byte order mark."""
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    with open_bytes(path) as stream:
+        try:
+            yield io.TextIOWrapper(stream, codec, newline="")
+        except UnicodeError:
+            raise wrong_encoding(path, encoding) from None
+
+
+def wrong_encoding(path: Path, encoding: str) -> InputError:
+    return InputError(
+        f"{path.name} holds text that is not {encoding}. Name its encoding with --encoding."
+    )
+
+
+def _unpack(path: Path) -> IO[bytes]:
+    suffix = path.suffix.lower()
+    if suffix == ".xz":
+        return lzma.open(path)
+    if suffix != ".zip":
+        stream: IO[bytes] = pa.input_stream(str(path), _ARROW_PACKINGS.get(suffix))
+        return stream
+    with zipfile.ZipFile(path) as archive:
+        files = [f for f in archive.infolist() if not f.is_dir() and "__MACOSX" not in f.filename]
+        if len(files) != 1:
+            raise InputError(f"{path.name} holds {len(files)} files. Unpack it and name the data.")
+        if files[0].flag_bits & 1:
+            raise InputError(f"{path.name} is password-protected. Unpack it first.")
+        try:
+            return archive.open(files[0])
+        except NotImplementedError:
+            raise InputError(f"{path.name} is packed in an unknown way. Unpack it first.") from None
+
+
+def check_encoding(name: str) -> None:
+    try:
+        # This refuses rot13, base64 and the other codecs that are not for text.
+        "a".encode(name)
+        is_known = codecs.lookup(name).name not in _ESCAPES
+    except (LookupError, ValueError):
+        is_known = False
+    if not is_known:
+        raise InputError(f"encoding {name!r} is unknown. Try utf-8, gbk or cp1252.")
+
+
+def encoding_of(path: Path, named: str | None) -> tuple[str, list[Event]]:
+    """The file's encoding, and a notice if that is a guess other than UTF-8."""
+    encoding = codecs.lookup(named or _detect_encoding(path)).name
+    if named or encoding.startswith("utf-8"):
+        return encoding, []
+    return encoding, [Event("encoding", {"file": path.name, "encoding": encoding})]
+
+
+def _detect_encoding(path: Path) -> str:
+    """Judge by the first fields that are not ASCII. Digits and repeats only mislead chardet."""
+    with open_bytes(path) as stream:
+        for block in iter(partial(stream.read, _SAMPLE_BYTES), b""):
+            is_wide = block.count(b"\0", 0, 64) > 8 or block[:2] in (b"\xff\xfe", b"\xfe\xff")
+            if is_wide or not block.isascii():
+                import chardet
+
+                fields = re.split(rb"[,;\t\r\n]", block + stream.read(_SAMPLE_BYTES))
+                words = (field for field in dict.fromkeys(fields) if not field.isascii())
+                sample = block if is_wide else b"\n".join(words)
+                return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    return "utf-8"

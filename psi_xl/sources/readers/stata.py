@@ -1,0 +1,23 @@
+"""Stata's .dta files."""
+
+from pathlib import Path
+
+import pyreadstat
+
+from psi_xl.sources.population import Reading
+from psi_xl.sources.readers.common.statistical import Clock, open_with_readstat
+from psi_xl.sources.table import Table
+
+_CLOCKS = (
+    Clock(r"%-?t[cC]", "1960-01-01", 86_400_000),
+    Clock(r"%-?t?d", "1960-01-01"),
+    # Stata's year has 52 weeks exactly.
+    Clock(r"%-?tw", "1960-01-01", 52 / 365.25),
+    Clock(r"%-?tm", "1960-01"),
+    Clock(r"%-?tq", "1960-01", 1 / 3),
+    Clock(r"%-?th", "1960-01", 1 / 6),
+)
+
+
+def open_tables(path: Path, reading: Reading) -> list[Table]:
+    return [open_with_readstat(path, "Stata", pyreadstat.read_dta, _CLOCKS, reading)]
