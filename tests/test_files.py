@@ -100,6 +100,9 @@ SAME = {
     "R, with tabs": FRAME.to_csv(sep="\t", index_label=False),
     "R, with decimal commas": FRAME.to_csv(sep=";", decimal=",", index_label=False),
     "dates under a blank header": CSV.removeprefix("month"),
+    "201112 under a blank header": dated(lambda day: f"{day:%Y%m}").removeprefix("month"),
+    "padded with NULs": CSV.replace("OWN", "OWN" + "\0" * 20),
+    "Ctrl-Z": CSV + "\x1a",
     "groups above": ",Applicant,,,Loan,,,,,\n" + CSV,
     "a group over each": "key,app,app,app,loan,app,app,loan,loan,loan\n" + CSV,
     "merged header": "month,Applicant,,,,,,,Loan,\n" + CSV.removeprefix("month"),
@@ -119,7 +122,11 @@ def test_the_same_result_as_the_clean_file(form, clean):
     [
         ("gbk", "自有住房"),
         ("gbk", "男"),
+        ("gbk", "抵押"),
+        ("gbk", "iOS端"),
         ("cp1252", "Propriétaire"),
+        ("cp1252", "España"),
+        ("cp1252", "crème à vue"),
         ("utf-8", "自有"),
         ("utf-16", "自有"),
     ],
@@ -475,7 +482,7 @@ def test_a_report_of_a_csv_does_not_load_pandas(tmp_path):
 
 @pytest.mark.parametrize(
     ("encoding", "level"),
-    [("cp950", "自有住房"), ("cp1250", "Własność"), ("cp1251", "Аренда"), ("cp932", "持ち家")],
+    [("big5", "自有住房"), ("cp1250", "Własność"), ("cp1251", "Аренда"), ("cp932", "持ち家")],
 )
 def test_a_guessed_encoding_is_named(encoding, level):
     report = read(CSV.replace("OWN", level).encode(encoding))
@@ -570,6 +577,15 @@ def test_an_address_of_several_lines(order, clean):
     ]
     found = figures(read(FRAME.assign(address=addresses)[order].to_csv(index=False)))
     assert found == {key: psi for key, psi in clean.items() if key[0] == "score"}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("copies", [0, 5])
+def test_a_file_that_is_cut_within_a_character(encoding, copies):
+    text = (CSV + BODY * copies + "2024-04,1,1,1,36,OWN").replace("OWN", "自有住房")
+    with pytest.raises(InputError, match="truncated"):
+        read(text.encode(encoding)[:-1])
 
 
 def test_a_broken_row_is_not_quoted():

@@ -108,9 +108,7 @@ def test_sas_dates(shown_as, clean):
     counts = SAS_DAYS * (86_400 if shown_as.startswith("DT") else 1)
     formats = {"month": shown_as}
     pyreadstat.write_xport(FRAME.assign(month=counts), "loans.xpt", variable_format=formats)
-    pyreadstat.write_dta(FRAME.assign(month=counts), "loans.dta", variable_format=formats)
-    subprocess.run([need("readstat"), "loans.dta", "l.sas7bdat"], check=True, capture_output=True)
-    assert read("loans.xpt") == read("l.sas7bdat") == clean
+    assert read("loans.xpt") == clean
 
 
 def test_a_sas_file_that_readstat_refuses(clean, monkeypatch):

@@ -144,6 +144,12 @@ def moment_of(label: str) -> Moment | None:
     return None if "first" in _parts(label) else read_moment(label, lambda: "day-first")
 
 
+def time_separator(timestamp: str) -> str | None:
+    """The character at whose first occurrence this timestamp's day ends, if there is one."""
+    time = re.search(TIME, timestamp)
+    return time[0][0] if time and timestamp.index(time[0][0]) == time.start() else None
+
+
 def looks_like_date(text: str) -> bool:
     """Whether text is a date in any order of day and month. A bare year or serial may be data."""
     parts = _parts(text)

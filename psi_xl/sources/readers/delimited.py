@@ -20,7 +20,9 @@ from psi_xl.sources.population import Reading, match_column
 from psi_xl.sources.readers.common.decimals import decimal_marks
 from psi_xl.sources.readers.common.header import HEAD_ROWS, Body, Row, find_header, name_columns
 from psi_xl.sources.readers.common.text import (
+    check_last_character,
     encoding_of,
+    is_packed,
     open_bytes,
     open_text,
     unpacked_name,
@@ -54,6 +56,8 @@ class _Layout:
 def open_tables(path: Path, reading: Reading) -> list[Table]:
     encoding, events = encoding_of(path, reading.encoding)
     lines, is_whole = _first_lines(path, encoding)
+    if encoding.startswith("utf-8") and not is_packed(path):
+        check_last_character(path)
     # The csv module's own limit is 128 kB, for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
     delimiter = _delimiter(lines)
@@ -153,12 +157,12 @@ def _read(path: Path, layout: _Layout, skipped: Counter[str]) -> Iterator[pa.Rec
     skipped["footnote"] += layout.notes
     try:
         yield from tidy(_parse(path, layout, skipped), skipped)
-    except UnicodeError:
-        raise wrong_encoding(path, layout.encoding) from None
+    except UnicodeError as error:
+        raise wrong_encoding(path, layout.encoding, error) from None
     except pa.ArrowInvalid as error:
         # Arrow's message may quote a row, so it is not passed on.
         if "UTF8" in str(error):
-            raise wrong_encoding(path, layout.encoding) from None
+            raise wrong_encoding(path, layout.encoding, error) from None
         if "straddl" in str(error):
             raise InputError(
                 f"{path.name} has a quote that is never closed, or a row of several megabytes."
@@ -179,7 +183,8 @@ def _parse(path: Path, layout: _Layout, skipped: Counter[str]) -> Iterator[pa.Re
         cells = next(
             csv.reader([first_line[: _CELL_CHARACTERS * 100]], delimiter=layout.delimiter), []
         )
-        if not more and not any(cell.strip() for cell in cells):
+        # Older Windows tools end a file with Ctrl-Z.
+        if not more and not any(cell.strip().strip("\x1a") for cell in cells):
             skipped["empty"] += 1
         elif not any(layout.delimiter in line for line in more) and is_footnote(cells, width):
             skipped["footnote"] += 1

@@ -43,10 +43,19 @@ def _of_pandas(frame: pd.DataFrame, label: str, reading: Reading) -> Table:
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(levels) if levels else frame
 
+    def cells(name: object, column: "pd.Series[Any]") -> pa.Array:
+        try:
+            return series_cells(column)
+        except (pa.ArrowException, UnicodeError):
+            raise InputError(
+                f"{label}, column {name!r}, holds values of the type {column.dtype} that cannot "
+                "be read. Convert them to plain numbers or text."
+            ) from None
+
     def batches() -> Iterator[pa.RecordBatch]:
         for start in range(0, len(frame), BATCH_ROWS):
             part = frame.iloc[start : start + BATCH_ROWS]
-            yield batch_of(series_cells(column) for _, column in part.items())
+            yield batch_of(cells(name, column) for name, column in part.items())
 
     return typed_table(label, "DataFrame", frame.columns, batches, reading)
 

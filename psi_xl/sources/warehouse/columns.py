@@ -1,5 +1,6 @@
 """A table's columns as expressions, and what the engine returns as arrays."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from psi_xl.errors import InputError
 from psi_xl.kernel.column import Floats
 from psi_xl.kernel.numerals import parse_number
 from psi_xl.sources.cells import read_numbers, to_arrow
-from psi_xl.sources.periods import TIME, ZONED_TIME
+from psi_xl.sources.periods import TIME, ZONED_TIME, looks_like_date, time_separator
 from psi_xl.sources.population import (
     Event,
     Reading,
@@ -22,18 +23,27 @@ from psi_xl.sources.population import (
 from psi_xl.sources.warehouse import queries
 from psi_xl.sources.warehouse.connection import Connection
 
-
-def _engine_function(name: str) -> Any:
-    """A function of the engine's own that gives an instant as a zone's clocks show it."""
-
-    def signature(zone: str, instant: Any) -> None: ...
-
-    types = (("string", "timestamp('UTC')"), "timestamp")
-    return ibis.udf.scalar.builtin(signature, name=name, signature=types)
+# The rows that are searched for a timestamp among text.
+_SAMPLE_ROWS = 10_000
+_ISO_DAY = len("2024-01-31")
 
 
-_timezone = _engine_function("timezone")
-_convert_timezone = _engine_function("convert_timezone")
+def _engine_function(name: str, arguments: tuple[str, ...], result: str) -> Any:
+    """A function of the engine's own, for which Ibis has no word."""
+
+    def of_one(value: Any) -> None: ...
+
+    def of_two(first: Any, second: Any) -> None: ...
+
+    shape = of_one if len(arguments) == 1 else of_two
+    return ibis.udf.scalar.builtin(shape, name=name, signature=(arguments, result))
+
+
+_timezone = _engine_function("timezone", ("string", "timestamp('UTC')"), "timestamp")
+_convert_timezone = _engine_function(
+    "convert_timezone", ("string", "timestamp('UTC')"), "timestamp"
+)
+_typeof = _engine_function("typeof", ("timestamp",), "string")
 
 
 class Columns:
@@ -65,29 +75,43 @@ class Columns:
         kind = column.type()
         if kind.is_string():
             return self._days_in_text(column)
-        if kind.is_timestamp() and kind.timezone:
+        if kind.is_timestamp() and (kind.timezone or self._is_zoned_in_spark(column)):
             zone = self.reading.time_zone or self._connection.own_time_zone()
             self._name_zone(zone or kind.timezone)
             column = self._on_the_clock(column, zone) if zone else column
         return (column.cast("date") if kind.is_timestamp() else column).cast("string")
 
+    def _is_zoned_in_spark(self, column: Any) -> bool:
+        """Ibis gives Spark's timestamp, which is an instant, the same type as its timestamp_ntz."""
+        if self._connection.engine != "pyspark":
+            return False
+        found = self._connection.fetch(self._table.select(kind=_typeof(column)).limit(1))
+        return "timestamp" in found["kind"].to_pylist()
+
     def _days_in_text(self, column: Any) -> Any:
-        # LIKE is far quicker than a regular expression, and settles all but the rare spellings.
-        cases = [
-            (~column.like("%:%"), column),
-            (column.like("____-__-_____:__%"), column.substr(0, 10)),
-            (column.re_search(f"[0-9]{{2}}日?{TIME}"), column.re_replace(f"{TIME}.*", "")),
-        ]
-        # One row shows whether the text has offsets. Only its offset leaves the database.
-        first = self._table.select(text=column).filter(ibis._.text.notnull()).limit(1)
-        found = self._connection.fetch(first.select(offset=first.text.re_extract(ZONED_TIME, 2)))
-        if offset := "".join(filter(None, found["offset"].to_pylist())):
-            zone = self.reading.time_zone
-            self._name_zone(zone or (f"UTC{offset}" if offset[0] in "+-" else "UTC"))
-            if zone:
-                moved = self._on_the_clock(column.cast("timestamp('UTC')"), zone)
-                cases.insert(1, (column.re_search(ZONED_TIME), moved.cast("date").cast("string")))
-        return ibis.cases(*cases, else_=column)
+        """One row shows the spelling. Text that is spelt otherwise is grouped as it stands."""
+        top = self._table.select(text=column).limit(_SAMPLE_ROWS)
+        found = self._connection.fetch(top.filter(top.text.like("%:%")).limit(1))
+        example = "".join(found["text"].to_pylist())
+        if not looks_like_date(example):
+            return column
+        # A regular expression takes several times as long, so it is the last resort.
+        is_iso = re.match(rf"\d{{4}}-\d\d-\d\d{TIME}", example)
+        if is_iso and all(len(mark) <= _ISO_DAY for mark in self.reading.missing):
+            days = column.substr(0, _ISO_DAY)
+        elif separator := time_separator(example):
+            day = column.substr(0, column.find(separator))
+            days = column.like(f"%_{separator}%:%").ifelse(day, column)
+        else:
+            days = column.re_replace(f"{TIME}.*", "")
+        if not (offset := re.search(ZONED_TIME, example)):
+            return days
+        zone = self.reading.time_zone
+        self._name_zone(zone or (f"UTC{offset[2]}" if offset[2][0] in "+-" else "UTC"))
+        if not zone:
+            return days
+        moved = self._on_the_clock(column.cast("timestamp('UTC')"), zone)
+        return column.re_search(ZONED_TIME).ifelse(moved.cast("date").cast("string"), days)
 
     def _on_the_clock(self, instants: Any, zone: str) -> Any:
         """Instants as the clocks of `zone` show them. The user's session is left as it is."""

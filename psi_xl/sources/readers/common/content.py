@@ -65,6 +65,9 @@ def media_type(path: Path, encoding: str | None) -> str:
 
 def _detect(start: bytes) -> tuple[str, str]:
     """The media type, and a codec that is good enough to read ASCII with."""
+    # Some databases pad text with NULs, which chardet takes for a sign of a binary file.
+    if re.match(rb"[^\0-\x08\n]*[,;\t|][^\0-\x08\n]*\n", start):
+        start = start.replace(b"\0", b"")
     # Loading chardet takes as long as reading a small file does, and plain ASCII needs none of it.
     if re.fullmatch(rb'[\w",][ -~\t\r\n]*', start):
         return "text/plain", "ascii"

@@ -216,7 +216,11 @@ def name_columns(
     names = list(header)
     if reading.period and not match_column(reading.period, header):
         # A frame indexed by date is saved so. If no other column has dates, these are meant.
-        dates = [place for place, kind in enumerate(Body(rows).kinds) if kind == "date"]
+        dates = [
+            place
+            for place, cells in enumerate(zip(*rows[:_SAMPLE_ROWS], strict=False))
+            if 2 * sum(looks_like_date(cell.strip()) for cell in cells) > len(cells)
+        ]
         if len(dates) == 1 and dates[0] in blanks and not _is_made_up(reading.period):
             names[dates[0]] = reading.period
     for place in blanks:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import IO
 
@@ -18,10 +19,12 @@ from psi_xl.errors import InputError
 from psi_xl.sources.population import Event
 
 _SAMPLE_BYTES = 1 << 18
-# What Windows and Excel save text in. Each rarer candidate would be one more wrong guess.
+_PLAIN_WORDS = 12
+# What Windows saves text in. Korean and Thai are left out, since a little GBK passes for either.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("gb18030", "cp950", "cp932", "cp949", "cp1250", "cp1251", "cp1252"),
+    *("gb18030", "cp950", "cp932"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
 )
 # Python counts these as encodings of text, but no file is saved in them.
 _ESCAPES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
@@ -44,6 +47,8 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             yield stream
     except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path.name} is truncated, damaged or locked: {error}") from None
+    except NotImplementedError:
+        raise InputError(f"{path.name} is packed in an unknown way. Unpack it first.") from None
 
 
 @contextmanager
@@ -53,14 +58,27 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
     with open_bytes(path) as stream:
         try:
             yield io.TextIOWrapper(stream, codec, newline="")
-        except UnicodeError:
-            raise wrong_encoding(path, encoding) from None
+        except UnicodeError as error:
+            raise wrong_encoding(path, encoding, error) from None
 
 
-def wrong_encoding(path: Path, encoding: str) -> InputError:
+def wrong_encoding(path: Path, encoding: str, error: Exception) -> InputError:
+    if re.search("end of data|incomplete|truncated", str(error)):
+        return InputError(f"{path.name} is truncated: it ends in the middle of a character.")
     return InputError(
         f"{path.name} holds text that is not {encoding}. Name its encoding with --encoding."
     )
+
+
+def check_last_character(path: Path) -> None:
+    """Arrow prints a traceback for a short row of broken UTF-8, as a file that was cut ends in."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 3))
+        end = file.read().lstrip(bytes(range(0x80, 0xC0)))
+    try:
+        end.decode()
+    except UnicodeError as error:
+        raise wrong_encoding(path, "utf-8", error) from None
 
 
 def _unpack(path: Path) -> IO[bytes]:
@@ -76,10 +94,7 @@ def _unpack(path: Path) -> IO[bytes]:
             raise InputError(f"{path.name} holds {len(files)} files. Unpack it and name the data.")
         if files[0].flag_bits & 1:
             raise InputError(f"{path.name} is password-protected. Unpack it first.")
-        try:
-            return archive.open(files[0])
-        except NotImplementedError:
-            raise InputError(f"{path.name} is packed in an unknown way. Unpack it first.") from None
+        return archive.open(files[0])
 
 
 def check_encoding(name: str) -> None:
@@ -102,15 +117,31 @@ def encoding_of(path: Path, named: str | None) -> tuple[str, list[Event]]:
 
 
 def _detect_encoding(path: Path) -> str:
-    """Judge by the first fields that are not ASCII. Digits and repeats only mislead chardet."""
     with open_bytes(path) as stream:
         for block in iter(partial(stream.read, _SAMPLE_BYTES), b""):
             is_wide = block.count(b"\0", 0, 64) > 8 or block[:2] in (b"\xff\xfe", b"\xfe\xff")
             if is_wide or not block.isascii():
                 import chardet
 
-                fields = re.split(rb"[,;\t\r\n]", block + stream.read(_SAMPLE_BYTES))
-                words = (field for field in dict.fromkeys(fields) if not field.isascii())
-                sample = block if is_wide else b"\n".join(words)
+                sample = block if is_wide else _words(block + stream.read(_SAMPLE_BYTES))
                 return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     return "utf-8"
+
+
+def _words(text: bytes) -> bytes:
+    """The fields that are not ASCII, once each. Digits and repeats only mislead chardet."""
+    fields = dict.fromkeys(re.split(rb"[,;\t\r\n]", text))
+    words = b"\n".join(field for field in fields if not field.isascii())
+    letters, high, accents = (
+        len(re.findall(pattern, words))
+        for pattern in (
+            rb"[A-Za-z]",
+            rb"[\x80-\xff]",
+            rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])",
+        )
+    )
+    if letters <= 2 * high or not accents:
+        return words
+    # A few accents tell the Latin code pages apart only beside some plain words.
+    plain = [field for field in fields if field.replace(b"_", b"").isalpha()]
+    return b" ".join([*islice(cycle(plain), _PLAIN_WORDS), *words.split(b"\n"), b""])

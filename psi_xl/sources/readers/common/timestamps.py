@@ -11,7 +11,7 @@ from psi_xl.errors import InputError
 from psi_xl.kernel.column import Levels
 from psi_xl.kernel.numerals import MISSING_MARKS
 from psi_xl.sources.cells import as_mask, is_text, read_levels, to_arrow, to_numpy
-from psi_xl.sources.periods import TIME, ZONED_TIME, looks_like_date, moment_of
+from psi_xl.sources.periods import TIME, ZONED_TIME, looks_like_date, moment_of, time_separator
 
 # Timestamps with no colon: 20240131235959, and Excel's 45322.99. The group is the day.
 _PACKED = (r"^([0-9]{8})[0-9]{6}$", r"^([3-5][0-9]{4})\.[0-9]+$")
@@ -68,19 +68,22 @@ def _whole_days(cells: pa.Array) -> pa.Array:
 
 
 def _without_times(cells: pa.Array, example: str) -> pa.Array | None:
-    """None if `example` has no time of day."""
-    if time := re.search(TIME, example):
-        start, rest = time.start(), f"{TIME}.*"
-    elif packed := next(filter(None, (re.match(form, example) for form in _PACKED)), None):
-        if pc.all(pc.match_substring_regex(cells, packed.re.pattern)).as_py():
+    """None if `example` has no time of day. Cutting is far quicker than replacing, if all allow."""
+
+    def all_match(pattern: str) -> bool:
+        return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
+
+    if packed := next(filter(None, (re.match(form, example) for form in _PACKED)), None):
+        if all_match(packed.re.pattern):
             return pc.utf8_slice_codeunits(cells, 0, len(packed[1]))
         return pc.replace_substring_regex(cells, packed.re.pattern, r"\1")
-    else:
+    if not re.search(TIME, example):
         return None
-    # Slicing is several times as quick as replacing, and serves if all days are spelt as long.
-    if start < 40 and pc.all(pc.match_substring_regex(cells, f"^[^:]{{{start}}}{TIME}")).as_py():
-        return pc.utf8_slice_codeunits(cells, 0, start)
-    return pc.replace_substring_regex(cells, rest, "", max_replacements=1)
+    separator = time_separator(example)
+    if separator and all_match(f"^[^{separator}]*({TIME}|$)"):
+        first = to_arrow(np.zeros(1, np.int64))[0]
+        return pc.list_element(pc.split_pattern(cells, separator, max_splits=1), first)
+    return pc.replace_substring_regex(cells, f"{TIME}.*", "", max_replacements=1)
 
 
 def _is_day_or_missing(text: str) -> bool:
