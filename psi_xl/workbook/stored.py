@@ -11,7 +11,7 @@ import numpy as np
 
 from psi_xl.errors import FileError, InputError
 from psi_xl.kernel.column import Floats
-from psi_xl.sources.spreadsheet import open_book
+from psi_xl.sources.readers.spreadsheet import open_book
 from psi_xl.spreadsheet.cells import Ref, sheet_prefix
 from psi_xl.spreadsheet.reading import SavedFile, SavedSheet
 from psi_xl.workbook.record import SHEET, TYPED_IN, Place, ValueCells, read_record
