@@ -27,7 +27,7 @@ from measuring import (
 
 import psi_xl
 from psi_xl.sources.opening import open_population
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 
 MILLION = 1_000_000
 
@@ -116,7 +116,7 @@ def million_cells(peers, folder):
         peers.run("write_values", data),
     )
     book = folder / "pandas.xlsx"
-    seconds = call_time(lambda: open_population(book, Reading()).census(lambda _: False, {}), 3)
+    seconds = call_time(lambda: open_population(book, ReadOptions()).census(lambda _: False, {}), 3)
     show(
         "Reading an xlsx of 1,000,000 cells",
         seconds,

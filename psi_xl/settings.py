@@ -26,7 +26,7 @@ from psi_xl.kernel.stability import (
     check_thresholds,
 )
 from psi_xl.sources.periods import DateOrder, Grain
-from psi_xl.sources.population import Kind, Reading, match_column
+from psi_xl.sources.population import Kind, ReadOptions, match_column
 from psi_xl.wording import Language
 
 # The tree is missing on purpose: it overstates PSI, so it never feeds a trend or a status.
@@ -144,10 +144,10 @@ class Settings(Struct, forbid_unknown_fields=True):
         own = self.of(variable)
         return _first(own.watch, self.watch), _first(own.act, self.act)
 
-    def reading(self, **changes: Any) -> Reading:
-        shared = Reading.__dataclass_fields__.keys() & self.__struct_fields__
+    def reading(self, **changes: Any) -> ReadOptions:
+        shared = ReadOptions.__dataclass_fields__.keys() & self.__struct_fields__
         given = {name: getattr(self, name) for name in shared}
-        return Reading(**{**given, "every": self.every or "month", **changes})
+        return ReadOptions(**{**given, "every": self.every or "month", **changes})
 
     def changed(self, changes: Mapping[str, Any], where: str = "") -> "Settings":
         """These settings with `changes` checked and laid over them, variable by variable."""

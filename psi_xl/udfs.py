@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 from psi_xl.addin import tables
 from psi_xl.addin.binning import edges_of, refuse_shares, rule_of
-from psi_xl.addin.declaration import Rows, Table
+from psi_xl.addin.declaration import HeadedRange, Rows
 from psi_xl.addin.headers import Data, samples, side_by_side, table
 from psi_xl.addin.ranges import Block
 from psi_xl.addin.registration import cell_function
@@ -195,8 +195,8 @@ def PSI_TREND(
 
 @cell_function()
 def CSI(
-    actual: Annotated[Table, "The current table, with headers."],
-    expected: Annotated[Table, "The baseline table, with the same headers in any order."],
+    actual: Annotated[HeadedRange, "The current table, with headers."],
+    expected: Annotated[HeadedRange, "The baseline table, with the same headers in any order."],
     bins: Annotated[float, f"The number of bins. Default {BINS}."] = BINS,
     method: FrozenMethod = "quantile",
     floor: Floor = FLOOR,

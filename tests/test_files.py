@@ -293,7 +293,7 @@ def test_levels_that_look_like_something_else():
 
 
 def test_levels_that_differ_only_in_spelling_are_pointed_out():
-    notices = read(CSV + "2024-04,600,0.1,1,36,Rent.,web,0,1,1\n").notices
+    notices = read(CSV + "2024-04,600,0.1,1,36,Rent.,web,0,1,1\n" * 5).notices
     assert (
         "In home, these levels differ only in spelling, and are counted apart: 'RENT', 'Rent.'."
         in notices

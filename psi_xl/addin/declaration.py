@@ -17,7 +17,7 @@ class Failure(Enum):
     VALUE = "#VALUE!"
 
 
-class Table(Block):
+class HeadedRange(Block):
     """A range with headers. Unlike other ranges, a single row stays a row."""
 
 
@@ -42,7 +42,7 @@ class Argument:
 
     def read(self, given: Any) -> Any:
         """A blank cell in place of an optional argument means its default."""
-        block = Block.of(given, self.name, is_table=self.kind is Table)
+        block = Block.of(given, self.name, is_table=self.kind is HeadedRange)
         if self.is_optional and block.is_blank and block.is_one_cell:
             return self.default
         if self.kind is float:

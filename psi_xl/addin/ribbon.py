@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from psi_xl.addin.declaration import Rows, Table
+from psi_xl.addin.declaration import HeadedRange, Rows
 from psi_xl.addin.headers import table
 from psi_xl.addin.native_steps import Selection, step_sheet
 from psi_xl.addin.ranges import Block
@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 _ALIGNMENTS = {"left": -4131, "center": -4108, "right": -4152}
 
-Cells = Annotated[Table, "The selected cells."]
+Cells = Annotated[HeadedRange, "The selected cells."]
 Text = Annotated[Block, "Text, in the case in which it was given."]
 Place = Annotated[float, "The row or the column of the first cell."]
 
 
-def _frame(data: Table) -> "pd.DataFrame":
+def _frame(data: HeadedRange) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame({name: cells.values for name, cells in table(data).items()}, dtype=object)
@@ -77,7 +77,7 @@ def plan_step_table(
     return list(_actions(sheet))
 
 
-def _selection(cells: Table, sheet: Block, row: float, column: float) -> Selection:
+def _selection(cells: HeadedRange, sheet: Block, row: float, column: float) -> Selection:
     is_row = cells.height == 1
     block = (
         Block.of([(*each.values, None)[0] for each in cells.columns], cells.name)

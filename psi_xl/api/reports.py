@@ -23,7 +23,7 @@ from psi_xl.history.setting_changes import check_renames, events_of, refuse_new_
 from psi_xl.history.stored import History, SavedBaseline
 from psi_xl.settings import Settings, read_config
 from psi_xl.sources.periods import PeriodRange, moment_of, period_in_name
-from psi_xl.sources.population import Event, Progress, Reading, no_progress
+from psi_xl.sources.population import Event, Progress, ReadOptions, no_progress
 from psi_xl.wording import words_for
 
 if TYPE_CHECKING:
@@ -147,8 +147,8 @@ def _settled(settings: Settings, changes: list[dict[str, Any]]) -> Settings:
     return settings
 
 
-def _reading(settings: Settings, periods: str | None, progress: Progress) -> Reading:
-    chosen = None if periods is None else PeriodRange.parse(str(periods))
+def _reading(settings: Settings, periods: str | None, progress: Progress) -> ReadOptions:
+    chosen = None if periods is None else PeriodRange.parse(str(periods), "--periods")
     return settings.reading(periods=chosen, progress=progress)
 
 

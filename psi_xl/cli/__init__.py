@@ -71,6 +71,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # Arrow prints a traceback for a short row of broken UTF-8, before the run's own message.
+    sys.unraisablehook = lambda found: (
+        None if found.exc_type is UnicodeDecodeError else sys.__unraisablehook__(found)
+    )
     # Nothing here multiplies matrices, and starting these threads slows the import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     commands(prog_name="psi-xl", windows_expand_args=False)

@@ -18,7 +18,7 @@ from psi_xl.kernel.levels import TextProfile
 from psi_xl.settings import Settings
 from psi_xl.sources.opening import open_population
 from psi_xl.sources.periods import PeriodRange
-from psi_xl.sources.population import Population, Reading, find_column, match_column
+from psi_xl.sources.population import Population, ReadOptions, find_column, match_column
 
 # The one period of data that is all baseline.
 ALL_ROWS = "baseline"
@@ -43,7 +43,7 @@ def use_under(baseline: Baseline, period: str) -> str:
 
 
 def start_series(
-    data: Any, given: Any, settings: Settings, reading: Reading, before: History | None = None
+    data: Any, given: Any, settings: Settings, reading: ReadOptions, before: History | None = None
 ) -> NewSeries:
     """`given` is a PeriodRange, a frozen Baseline, or data of its own."""
     if isinstance(given, Baseline):

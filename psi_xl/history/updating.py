@@ -20,7 +20,7 @@ from psi_xl.history.stuck_values import mark_stuck_values
 from psi_xl.settings import Settings
 from psi_xl.sources.opening import open_population
 from psi_xl.sources.periods import period_order
-from psi_xl.sources.population import Event, Reading, match_column
+from psi_xl.sources.population import Event, ReadOptions, match_column
 
 OVERLAP = 3
 
@@ -35,7 +35,9 @@ class Changes:
     overlap: int = OVERLAP
 
 
-def start(data: Any, baseline: Any, settings: Settings, reading: Reading) -> tuple[History, Values]:
+def start(
+    data: Any, baseline: Any, settings: Settings, reading: ReadOptions
+) -> tuple[History, Values]:
     """Freeze a baseline and compare the data's periods with it."""
     new = start_series(data, baseline, settings, reading)
     refusals.check_copies(new.series, new.datasets[-1])
@@ -50,7 +52,7 @@ def extend(
     values: Values,
     data: Any,
     settings: Settings,
-    reading: Reading,
+    reading: ReadOptions,
     changes: Changes,
 ) -> tuple[History, Values]:
     """A new history with the data's periods added. `before` is left as it is."""
@@ -97,7 +99,7 @@ def new_run(
     return Run(dt.date.today(), __version__, inputs, dict(rows), list(periods), read + events)
 
 
-def _survey(history: History, data: Any, reading: Reading, changes: Changes) -> Dataset:
+def _survey(history: History, data: Any, reading: ReadOptions, changes: Changes) -> Dataset:
     recorded = {label: period.whole.size.rows for label, period in history.periods.items()}
 
     def use(period: str) -> str:

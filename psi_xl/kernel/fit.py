@@ -14,7 +14,6 @@ from psi_xl.kernel.bins import Bins, special_ranges
 from psi_xl.kernel.column import Column, Floats, Levels, level_name, require_numbers
 from psi_xl.kernel.edges import heavy_edges, merge_edges, quantile_edges, typeable, width_edges
 from psi_xl.kernel.levels import TextProfile, fit_levels
-from psi_xl.kernel.levels import natural_order as natural_order
 from psi_xl.kernel.numerals import number_text, parse_number
 from psi_xl.kernel.precision import FEW_ROWS, rounded
 from psi_xl.kernel.sample import Sample

@@ -18,11 +18,11 @@ from psi_xl.sources.population import (
     ColumnSpec,
     Group,
     Outcomes,
-    Reading,
+    ReadOptions,
     Size,
 )
 from psi_xl.sources.renaming import original_names
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 _Line = tuple[Group | None, str, str, float]
 
@@ -33,7 +33,7 @@ class BinnedCounts:
     has_values = False
     has_rows = False
 
-    def __init__(self, tables: Sequence[Table], reading: Reading) -> None:
+    def __init__(self, tables: Sequence[SourceTable], reading: ReadOptions) -> None:
         self.reading = reading
         self._chunks = Chunks(tables, reading)
         self.name = self._chunks.name

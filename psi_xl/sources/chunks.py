@@ -21,13 +21,14 @@ from psi_xl.sources.population import (
     Event,
     Group,
     Input,
-    Reading,
+    ReadOptions,
     find_column,
     name_key,
     stray_word,
 )
+from psi_xl.sources.readers.common.text import is_packed, unpacked_sha256
 from psi_xl.sources.readers.common.timestamps import read_days
-from psi_xl.sources.table import Table, sha256
+from psi_xl.sources.table import SourceTable, sha256
 
 T = TypeVar("T")
 # Data up to this size is parsed once and kept. More is read again, so that memory stays flat.
@@ -37,9 +38,9 @@ _WORKERS = min(4, os.cpu_count() or 1)
 
 @dataclass(frozen=True)
 class Chunk:
-    table: Table
+    table: SourceTable
     batch: pa.RecordBatch
-    reading: Reading
+    reading: ReadOptions
     grouper: Grouper
     # The period's column without its times of day, if the table has that column.
     days: Levels | None
@@ -87,7 +88,7 @@ class Chunk:
 class Chunks:
     """The rows of some tables. After one pass, `inputs` and `skipped` account for them all."""
 
-    def __init__(self, tables: Sequence[Table], reading: Reading) -> None:
+    def __init__(self, tables: Sequence[SourceTable], reading: ReadOptions) -> None:
         self.tables = tables
         self.name = tables[0].name + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
         self.period_place = f"{self.name}, column {reading.period!r}" if reading.period else ""
@@ -121,7 +122,7 @@ class Chunks:
             events.append(Event("time_zone", {"name": self._reading.period or "", "zone": zones}))
         return _once_for_all_files(events)
 
-    def _days(self, table: Table, batch: pa.RecordBatch) -> Levels | None:
+    def _days(self, table: SourceTable, batch: pa.RecordBatch) -> Levels | None:
         reading = self._reading
         if not reading.period or name_key(reading.period) not in table.places:
             return None
@@ -136,11 +137,11 @@ class Chunks:
             refuse_counts(days.names, where)
         return days
 
-    def _all_dates(self, table: Table) -> set[str]:
+    def _all_dates(self, table: SourceTable) -> set[str]:
         found = (self._days(table, batch) for batch in table.read(Counter()))
         return {name for days in found if days for name in days.names}
 
-    def _note_unread(self, table: Table, batch: pa.RecordBatch) -> None:
+    def _note_unread(self, table: SourceTable, batch: pa.RecordBatch) -> None:
         """A column with no header is not read if it starts out empty, but it may not stay so."""
         for place, cells in enumerate(batch.columns):
             if (
@@ -166,10 +167,16 @@ class Chunks:
 
     def _refuse_copy(self, place: int) -> None:
         """A file that was downloaded twice would double its periods' rows."""
-        table, digest = self.tables[place], self.inputs[place].sha256
+        table, own = self.tables[place], self.inputs[place]
         has_dates = self._reading.period and name_key(self._reading.period) in table.places
         for other, read, grouper in zip(self.tables, self.inputs, self._groupers, strict=False):
-            is_copy = digest and read.sha256 == digest and other.path != table.path
+            if other.path == table.path or not (table.path and other.path):
+                continue
+            is_copy = read.sha256 == own.sha256 or (
+                read.rows == own.rows
+                and (is_packed(table.path) or is_packed(other.path))
+                and unpacked_sha256(table.path) == unpacked_sha256(other.path)
+            )
             if is_copy and (has_dates or grouper.only_period == self._groupers[place].only_period):
                 raise InputError(f"{table.name} is a copy of {other.name}. Leave one out.")
 

@@ -13,7 +13,7 @@ from psi_xl.kernel.column import Integers, Levels
 from psi_xl.kernel.levels import main_spellings
 from psi_xl.kernel.precision import FEW_ROWS
 from psi_xl.sources.periods import DateOrder, date_order, period_in_name, period_of, read_moment
-from psi_xl.sources.population import RARE_SEGMENTS, Group, Reading, Size
+from psi_xl.sources.population import RARE_SEGMENTS, Group, ReadOptions, Size
 
 
 class Grouper:
@@ -23,7 +23,7 @@ class Grouper:
     """
 
     def __init__(
-        self, reading: Reading, name: str, label: str, all_dates: Callable[[], Iterable[str]]
+        self, reading: ReadOptions, name: str, label: str, all_dates: Callable[[], Iterable[str]]
     ) -> None:
         self._reading = reading
         self._name = name

@@ -10,14 +10,14 @@ from typing import Any
 from psi_xl.errors import FileError, InputError
 from psi_xl.sources.binned import BinnedCounts
 from psi_xl.sources.periods import check_time_zone
-from psi_xl.sources.population import Input, Population, Reading
+from psi_xl.sources.population import Input, Population, ReadOptions
 from psi_xl.sources.readers import open_file
 from psi_xl.sources.rows import Rows
-from psi_xl.sources.table import Table, sha256
+from psi_xl.sources.table import SourceTable, sha256
 
 
 def open_population(
-    data: Any, reading: Reading, binned: bool = False, label: str = "data"
+    data: Any, reading: ReadOptions, binned: bool = False, label: str = "data"
 ) -> Population:
     """`data` is a path or a glob, a DataFrame, a list of these, or a dict of them by period."""
     if reading.time_zone:
@@ -32,7 +32,7 @@ def open_population(
     return BinnedCounts(tables, reading) if binned else Rows(tables, reading)
 
 
-def _open_database(data: Any, reading: Reading) -> Population:
+def _open_database(data: Any, reading: ReadOptions) -> Population:
     try:
         from psi_xl.sources.warehouse.connection import connect
         from psi_xl.sources.warehouse.table import Warehouse
@@ -83,7 +83,7 @@ def is_database(data: Any) -> bool:
     return type(data).__module__.partition(".")[0] in ("ibis", "pyspark")
 
 
-def _tables(data: Any, reading: Reading, label: str) -> list[Table]:
+def _tables(data: Any, reading: ReadOptions, label: str) -> list[SourceTable]:
     if isinstance(data, Mapping):
         tables = []
         for period, part in data.items():

@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
-from psi_xl.errors import InputError, did_you_mean
-from psi_xl.kernel.fit import natural_order
+from psi_xl.errors import InputError, did_you_mean, quoted
+from psi_xl.kernel.levels import natural_order
 from psi_xl.kernel.numerals import MISSING_MARKS
 
 Grain = Literal["day", "week", "month", "quarter", "year"]
@@ -269,7 +269,7 @@ def check_alike(labels: Sequence[str], where: str) -> None:
         if len(_dates_in(word[:100])) > 1:
             raise InputError(f"{where}: {word[:100]!r} holds several dates. Keep one in the name.")
         raise InputError(
-            f"{where}: {word[:40]!r} is not a date, but other periods are, such as "
+            f"{where}: {quoted(word)} is not a date, but other periods are, such as "
             f"{min(kinds.values())}. Correct it, or leave its rows out with --missing."
         )
     raise InputError(f"{where}: periods differ in length: {' and '.join(kinds.values())}.")

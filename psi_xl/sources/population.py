@@ -30,7 +30,7 @@ def no_progress(stage: str, done: int, total: int | None) -> None:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read the data, and which columns say where a row belongs."""
 
     period: str | None = None
@@ -174,7 +174,7 @@ class Population(Protocol):
     """Slots are numbers that the monitor gives to groups. A group with no slot is left out."""
 
     name: str
-    reading: Reading
+    reading: ReadOptions
     columns: Sequence[str]
     # Whether `scan` gives the values themselves, so that a workbook can embed them.
     has_values: bool

@@ -23,12 +23,12 @@ from psi_xl.sources.population import (
     Group,
     Outcomes,
     Profile,
-    Reading,
+    ReadOptions,
     Size,
     name_key,
 )
 from psi_xl.sources.renaming import original_names
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 
 @dataclass(eq=False)
@@ -105,7 +105,7 @@ class Rows:
     has_values = True
     has_rows = True
 
-    def __init__(self, tables: Sequence[Table], reading: Reading) -> None:
+    def __init__(self, tables: Sequence[SourceTable], reading: ReadOptions) -> None:
         self.reading = reading
         tables = [_renamed(table, reading) for table in tables]
         self._chunks = Chunks(tables, reading)
@@ -213,7 +213,7 @@ class Rows:
         return self._chunks.map(work, "Scoring")
 
 
-def _renamed(table: Table, reading: Reading) -> Table:
+def _renamed(table: SourceTable, reading: ReadOptions) -> SourceTable:
     names = original_names(table.columns, reading.rename)
     return (
         replace(table, header=[names.get(name, name) for name in table.header]) if names else table

@@ -17,7 +17,7 @@ BATCH_ROWS = 65_536
 
 
 @dataclass
-class Table:
+class SourceTable:
     """`label` names its period if no column does. A column that is not read is "" in `header`.
 
     `read` starts again from the top each time, and counts the rows that it skips by reason.

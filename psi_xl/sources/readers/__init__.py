@@ -5,10 +5,10 @@ from importlib import import_module
 from pathlib import Path
 
 from psi_xl.errors import InputError
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.content import in_words, media_type
 from psi_xl.sources.readers.common.text import check_encoding
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,18 @@ READERS = (
 )
 
 
-def open_file(path: Path, reading: Reading) -> list[Table]:
+def open_file(path: Path, reading: ReadOptions) -> list[SourceTable]:
     """The tables in a file: one, or one for each sheet that is read."""
     if not path.stat().st_size:
         raise InputError(f"{path.name} is empty.")
     if reading.encoding:
         check_encoding(reading.encoding)
     module = import_module(f"{__name__}.{_reader_of(path, reading).module}")
-    tables: list[Table] = module.open_tables(path, reading)
+    tables: list[SourceTable] = module.open_tables(path, reading)
     return tables
 
 
-def _reader_of(path: Path, reading: Reading) -> Reader:
+def _reader_of(path: Path, reading: ReadOptions) -> Reader:
     for reader in READERS:
         if path.suffix.lower() in reader.suffixes:
             return reader

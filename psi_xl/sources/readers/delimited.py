@@ -16,7 +16,7 @@ import pyarrow.csv
 from psi_xl.errors import InputError
 from psi_xl.sources.cells import to_numpy
 from psi_xl.sources.layout import is_footnote, tidy
-from psi_xl.sources.population import Reading, match_column
+from psi_xl.sources.population import ReadOptions, match_column
 from psi_xl.sources.readers.common.decimals import decimal_marks
 from psi_xl.sources.readers.common.header import HEAD_ROWS, Body, Row, find_header, name_columns
 from psi_xl.sources.readers.common.text import (
@@ -28,7 +28,7 @@ from psi_xl.sources.readers.common.text import (
     unpacked_name,
     wrong_encoding,
 )
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 _BLOCK_BYTES = 1 << 22
 _LONGEST_LINE = 1 << 22
@@ -53,7 +53,7 @@ class _Layout:
     body: Body
 
 
-def open_tables(path: Path, reading: Reading) -> list[Table]:
+def open_tables(path: Path, reading: ReadOptions) -> list[SourceTable]:
     encoding, events = encoding_of(path, reading.encoding)
     lines, is_whole = _first_lines(path, encoding)
     if encoding.startswith("utf-8") and not is_packed(path):
@@ -78,7 +78,7 @@ def open_tables(path: Path, reading: Reading) -> list[Table]:
         else decimal_marks(rows, header, "." if delimiter == "," else None, path.name)
     )
     layout = _Layout(encoding, delimiter, header, ends[found.start], found.notes, Body(rows))
-    table = Table(
+    table = SourceTable(
         name=path.name,
         label=unpacked_name(path).stem,
         form=f"CSV, {encoding}",
@@ -127,7 +127,7 @@ def _regularity(lines: list[str], delimiter: str) -> tuple[int, int]:
     return (rows, width) if width > 1 else (0, 0)
 
 
-def _aligned(header: list[str], rows: Sequence[Row], reading: Reading) -> list[str]:
+def _aligned(header: list[str], rows: Sequence[Row], reading: ReadOptions) -> list[str]:
     """The header with a cell for each field of the rows.
 
     Some exports end each row, or only the header, with one more delimiter. R starts each row
@@ -146,7 +146,7 @@ def _aligned(header: list[str], rows: Sequence[Row], reading: Reading) -> list[s
     return (header + [""] * width)[:width]
 
 
-def _start_with_row_names(rows: Sequence[Row], header: list[str], reading: Reading) -> bool:
+def _start_with_row_names(rows: Sequence[Row], header: list[str], reading: ReadOptions) -> bool:
     if not any(row[-1] for row in rows) or len({row[0] for row in rows}) < len(rows):
         return False
     period = match_column(reading.period or "", header)

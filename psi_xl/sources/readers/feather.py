@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.typed import reading_as, typed_table
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 
-def open_tables(path: Path, reading: Reading) -> list[Table]:
+def open_tables(path: Path, reading: ReadOptions) -> list[SourceTable]:
     is_stream = path.suffix.lower() == ".arrows"
     open_ipc = pa.ipc.open_stream if is_stream else pa.ipc.open_file
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from psi_xl.errors import InputError
 from psi_xl.sources.cells import from_objects
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.typed import batch_of, typed_table
-from psi_xl.sources.table import BATCH_ROWS, Table
+from psi_xl.sources.table import BATCH_ROWS, SourceTable
 
 
-def open_frame(frame: Any, label: str, reading: Reading) -> Table:
+def open_frame(frame: Any, label: str, reading: ReadOptions) -> SourceTable:
     if isinstance(frame, pd.DataFrame):
         return _of_pandas(frame, label, reading)
     # A stream can be read only once, and the rows are needed more often.
@@ -36,7 +36,7 @@ def _as_arrow(frame: Any, label: str) -> pa.Table:
         ) from error
 
 
-def _of_pandas(frame: pd.DataFrame, label: str, reading: Reading) -> Table:
+def _of_pandas(frame: pd.DataFrame, label: str, reading: ReadOptions) -> SourceTable:
     # An index with no name only numbers the rows, unless it holds dates.
     if frame.index.name is None and isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
         frame = frame.rename_axis("__index_level_0__")

@@ -15,15 +15,15 @@ import pyarrow as pa
 from psi_xl import limits
 from psi_xl.errors import InputError
 from psi_xl.sources.cells import from_objects
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.text import encoding_of, open_text, unpacked_name
 from psi_xl.sources.readers.common.typed import batch_of, reading_as, typed_table
-from psi_xl.sources.table import BATCH_ROWS, Table
+from psi_xl.sources.table import BATCH_ROWS, SourceTable
 
 Record = dict[str, object]
 
 
-def open_tables(path: Path, reading: Reading) -> list[Table]:
+def open_tables(path: Path, reading: ReadOptions) -> list[SourceTable]:
     encoding, events = encoding_of(path, reading.encoding)
     # A field may first appear on the last line, so the whole file is read before any is used.
     parts: list[tuple[int, dict[str, pa.Array]]] = []

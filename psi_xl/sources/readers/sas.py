@@ -14,21 +14,21 @@ import pyarrow as pa
 import pyreadstat
 
 from psi_xl.errors import InputError
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.statistical import SAS_CLOCKS, as_dates, open_with_readstat
 from psi_xl.sources.readers.common.typed import batch_of, reading_as, typed_table
 from psi_xl.sources.readers.frames import series_cells
-from psi_xl.sources.table import BATCH_ROWS, Table
+from psi_xl.sources.table import BATCH_ROWS, SourceTable
 
 
-def open_tables(path: Path, reading: Reading) -> list[Table]:
+def open_tables(path: Path, reading: ReadOptions) -> list[SourceTable]:
     try:
         return [open_with_readstat(path, "SAS7BDAT", pyreadstat.read_sas7bdat, SAS_CLOCKS, reading)]
     except InputError:
         return [_open_with_pandas(path, reading)]
 
 
-def _open_with_pandas(path: Path, reading: Reading) -> Table:
+def _open_with_pandas(path: Path, reading: ReadOptions) -> SourceTable:
     with reading_as("SAS7BDAT", path), _open(path) as file:
         declared = file.inferred_encoding
         encoding = reading.encoding or ("cp1252" if declared.startswith("unknown") else declared)

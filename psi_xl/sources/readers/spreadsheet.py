@@ -23,12 +23,12 @@ from psi_xl.errors import InputError, did_you_mean, some_of
 from psi_xl.sources.cells import cell_text, from_objects
 from psi_xl.sources.layout import tidy
 from psi_xl.sources.periods import moment_of, period_in_name
-from psi_xl.sources.population import Event, Reading, match_column
+from psi_xl.sources.population import Event, ReadOptions, match_column
 from psi_xl.sources.readers.common.decimals import decimal_marks
 from psi_xl.sources.readers.common.header import HEAD_ROWS, find_header, name_columns
 from psi_xl.sources.readers.common.typed import batch_of
 from psi_xl.sources.readers.common.xlsx_survey import Survey, survey_sheets
-from psi_xl.sources.table import BATCH_ROWS, Table
+from psi_xl.sources.table import BATCH_ROWS, SourceTable
 
 _FAULTS = (
     *(CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError),
@@ -76,7 +76,7 @@ def _open(path: Path) -> Iterator[tuple[CalamineWorkbook, dict[str, Survey]]]:
         raise InputError(f"{path.name} is truncated, damaged or no workbook: {error}") from None
 
 
-def open_tables(path: Path, reading: Reading) -> list[Table]:
+def open_tables(path: Path, reading: ReadOptions) -> list[SourceTable]:
     with _open(path) as (book, surveys):
 
         def load(name: str) -> _Sheet:
@@ -135,7 +135,7 @@ def _is_period(name: str) -> bool:
     return moment_of(period_in_name(name, "month")) is not None
 
 
-def _data_sheets(sheets: Mapping[str, _Sheet], reading: Reading, file: str) -> list[str]:
+def _data_sheets(sheets: Mapping[str, _Sheet], reading: ReadOptions, file: str) -> list[str]:
     """The one sheet of data, or a sheet for each period. Covers and notes are neither."""
     names = [name for name, sheet in sheets.items() if sheet.rows]
     names = [n for n in names if len(sheets[n].rows) > 1 and len(sheets[n].rows[0]) > 1] or names
@@ -157,7 +157,7 @@ def _hidden_periods(hidden: Sequence[str], chosen: Sequence[str]) -> list[str]:
     return [name for name in hidden if _is_period(name) and uses[period_in_name(name, "day")] == 1]
 
 
-def _table(path: Path, title: str, sheet: _Sheet, reading: Reading, alone: bool) -> Table:
+def _table(path: Path, title: str, sheet: _Sheet, reading: ReadOptions, alone: bool) -> SourceTable:
     name = f"{path.name} [{title}]"
     width = len(sheet.rows[0]) if sheet.rows else 1
     head = sheet.texts(max(_FEWEST_HEAD_ROWS, min(HEAD_ROWS, _HEAD_CELLS // width)))
@@ -188,7 +188,7 @@ def _table(path: Path, title: str, sheet: _Sheet, reading: Reading, alone: bool)
     named_by_sheet = (
         not alone or _is_period(title) or (reading.sheets and not _is_period(path.stem))
     )
-    return Table(
+    return SourceTable(
         name=name,
         label=title if named_by_sheet else path.stem,
         form=path.suffix.lower().lstrip("."),

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pyreadstat
 
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.statistical import Clock, open_with_readstat
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 _CLOCKS = (
     Clock(r"%-?t[cC]", "1960-01-01", 86_400_000),
@@ -19,5 +19,5 @@ _CLOCKS = (
 )
 
 
-def open_tables(path: Path, reading: Reading) -> list[Table]:
+def open_tables(path: Path, reading: ReadOptions) -> list[SourceTable]:
     return [open_with_readstat(path, "Stata", pyreadstat.read_dta, _CLOCKS, reading)]

@@ -16,7 +16,7 @@ from psi_xl.sources.cells import read_numbers, to_arrow
 from psi_xl.sources.periods import TIME, ZONED_TIME, looks_like_date, time_separator
 from psi_xl.sources.population import (
     Event,
-    Reading,
+    ReadOptions,
     find_column,
     match_column,
 )
@@ -47,7 +47,7 @@ _typeof = _engine_function("typeof", ("timestamp",), "string")
 
 
 class Columns:
-    def __init__(self, connection: Connection, reading: Reading) -> None:
+    def __init__(self, connection: Connection, reading: ReadOptions) -> None:
         self._connection, self._table, self.reading = connection, connection.table, reading
         self.where = connection.name
         self.events: list[Event] = []
@@ -128,7 +128,7 @@ class Columns:
     def _name_zone(self, zone: str) -> None:
         self.events.append(Event("time_zone", {"name": self._period or "", "zone": zone}))
 
-    def number(self, name: str, without: Sequence[float] = ()) -> Any:
+    def number(self, name: str) -> Any:
         """A column as doubles. Text that is no plain number is NULL here."""
         column, kind = self.column(name), self.column(name).type()
         if kind.is_boolean():
@@ -140,7 +140,7 @@ class Columns:
             column = text.re_search(queries.PLAIN_NUMBER).ifelse(text.strip(), ibis.null("string"))
         number = column.cast("float64")
         marks = (parse_number(word) for word in self.reading.missing)
-        absent = [queries.exact(n) for n in (*marks, *without) if n is not None and n == n]
+        absent = [queries.exact(n) for n in marks if n is not None and n == n]
         number = (
             number.isnan().ifelse(ibis.null("float64"), number) if kind.is_floating() else number
         )

@@ -20,7 +20,7 @@ from psi_xl.sources.population import (
     Group,
     Input,
     Outcomes,
-    Reading,
+    ReadOptions,
     Size,
     match_column,
     stray_word,
@@ -38,7 +38,7 @@ class Warehouse:
     has_values = False
     has_rows = True
 
-    def __init__(self, connection: Connection, reading: Reading) -> None:
+    def __init__(self, connection: Connection, reading: ReadOptions) -> None:
         if names := original_names(connection.table.columns, reading.rename):
             connection.table = connection.table.rename(lambda name: names.get(name, name))
         self.reading, self._table, self._engine = reading, connection.table, connection.engine

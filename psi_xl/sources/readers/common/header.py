@@ -10,7 +10,7 @@ from psi_xl.errors import InputError
 from psi_xl.kernel.column import clean_text
 from psi_xl.kernel.numerals import parse_number
 from psi_xl.sources.periods import looks_like_date
-from psi_xl.sources.population import Event, Reading, match_column, name_key
+from psi_xl.sources.population import Event, ReadOptions, match_column, name_key
 from psi_xl.sources.table import unnamed
 
 Row = Sequence[str]
@@ -83,7 +83,7 @@ class Header:
     notes: int
 
 
-def find_header(head: Sequence[Row], name: str, reading: Reading, top: int = 1) -> Header:
+def find_header(head: Sequence[Row], name: str, reading: ReadOptions, top: int = 1) -> Header:
     """The header among the first rows of a file or a sheet. `top` is the first row's number."""
     if not any(map(_filled, head)):
         raise InputError(f"{name} is empty.")
@@ -147,11 +147,11 @@ def _repeats(row: Row) -> bool:
     return len({name_key(cell) for cell in row if cell.strip()}) < _filled(row)
 
 
-def _has_period(row: Row, reading: Reading) -> bool:
+def _has_period(row: Row, reading: ReadOptions) -> bool:
     return bool(reading.period and match_column(reading.period, row))
 
 
-def _first_full_row(head: Sequence[Row], reading: Reading) -> int:
+def _first_full_row(head: Sequence[Row], reading: ReadOptions) -> int:
     filled = list(map(_filled, head))
     widest = max(filled)
     full = [
@@ -196,7 +196,7 @@ def _joined(tiers: Sequence[Row]) -> list[str]:
 
 
 def name_columns(
-    header: Row, rows: Sequence[Row], name: str, reading: Reading
+    header: Row, rows: Sequence[Row], name: str, reading: ReadOptions
 ) -> tuple[list[str], list[Event]]:
     """A name for each column, or "" for one that is not to be read. `rows` are the first data.
 

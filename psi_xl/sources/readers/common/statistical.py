@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from psi_xl.sources.cells import from_objects, to_numpy
-from psi_xl.sources.population import Reading
+from psi_xl.sources.population import ReadOptions
 from psi_xl.sources.readers.common.typed import batch_of, reading_as, typed_table
 from psi_xl.sources.readers.frames import series_cells
-from psi_xl.sources.table import Table
+from psi_xl.sources.table import SourceTable
 
 # ReadStat skips from the top of the file to each batch, so batches are large.
 _ROWS = 500_000
@@ -62,8 +62,8 @@ def as_dates(cells: pa.Array, shown_as: str, clocks: tuple[Clock, ...]) -> pa.Ar
 
 
 def open_with_readstat(
-    path: Path, form: str, read: Callable[..., Any], clocks: tuple[Clock, ...], reading: Reading
-) -> Table:
+    path: Path, form: str, read: Callable[..., Any], clocks: tuple[Clock, ...], reading: ReadOptions
+) -> SourceTable:
     """`read` is pyreadstat's function for the format.
 
     Its own conversion of dates misses months and quarters, so that is left to `clocks`.

@@ -1,6 +1,7 @@
 """A text file, plain or compressed, as bytes and as text."""
 
 import codecs
+import hashlib
 import io
 import lzma
 import re
@@ -49,6 +50,14 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path.name} is truncated, damaged or locked: {error}") from None
     except NotImplementedError:
         raise InputError(f"{path.name} is packed in an unknown way. Unpack it first.") from None
+
+
+def unpacked_sha256(path: Path) -> bytes:
+    digest = hashlib.sha256()
+    with open_bytes(path) as stream:
+        while block := stream.read(_SAMPLE_BYTES):
+            digest.update(block)
+    return digest.digest()
 
 
 @contextmanager

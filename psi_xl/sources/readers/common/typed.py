@@ -12,8 +12,8 @@ import pyarrow as pa
 from psi_xl.errors import InputError, PsiXlError
 from psi_xl.kernel.column import clean_text
 from psi_xl.sources.cells import from_objects, without_wrapping
-from psi_xl.sources.population import Event, Reading
-from psi_xl.sources.table import BATCH_ROWS, Table, unnamed
+from psi_xl.sources.population import Event, ReadOptions
+from psi_xl.sources.table import BATCH_ROWS, SourceTable, unnamed
 
 
 @contextmanager
@@ -42,8 +42,8 @@ def typed_table(
     form: str,
     names: Iterable[object],
     batches: Callable[[], Iterable[pa.RecordBatch]],
-    reading: Reading,
-) -> Table:
+    reading: ReadOptions,
+) -> SourceTable:
     """`source` is a file, or a frame's label. `batches` starts from the top each time."""
     path = source if isinstance(source, Path) else None
     name = path.name if path else str(source)
@@ -66,7 +66,7 @@ def typed_table(
 
     events = [Event("unnamed_columns", {"file": name, "names": ", ".join(given)})] if given else []
     label = path.stem if path else name
-    return Table(name, label, form, header, read, path, reading.decimal or ".", events)
+    return SourceTable(name, label, form, header, read, path, reading.decimal or ".", events)
 
 
 def _ordinary(field: pa.Field, cells: pa.Array) -> pa.Array:
