@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-import zoneinfo
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -212,13 +211,11 @@ def time_zone(name: str) -> dt.tzinfo:
     """A zone by its name, or by its offset as Arrow spells that: +08:00."""
     if re.fullmatch(r"[-+]([01]\d|2[0-3]):?[0-5]\d", name):
         return dt.datetime.strptime(name, "%z").tzinfo or dt.UTC
-    check_time_zone(name)
-    return zoneinfo.ZoneInfo(name)
+    # Imported here, because the cell functions load this module and read no zones.
+    import zoneinfo
 
-
-def check_time_zone(name: str) -> None:
     try:
-        zoneinfo.ZoneInfo(name)
+        return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         hint = did_you_mean(name, sorted(zoneinfo.available_timezones()))
         raise InputError(

@@ -164,9 +164,7 @@ class Rows:
             return _sizes(places, groups, chunk.weights()), part, columns
 
         chunks = self._chunks
-        census = Census(
-            inputs=chunks.inputs, period_place=chunks.period_place, events=chunks.events
-        )
+        census = Census(inputs=chunks.inputs, period_place=chunks.period_place)
         sizes: dict[Group | None, Size] = defaultdict(Size)
         for found, part, columns in chunks.map(work, "Reading"):
             for group, size in found.items():
@@ -176,7 +174,7 @@ class Rows:
                 gathered[name].add(column, part)
         census.left_out = chunks.skipped + Counter(no_period=sizes.pop(None, Size()).rows)
         census.sizes = {group: size for group, size in sizes.items() if group}
-        census.decimal = chunks.tables[0].decimal
+        census.decimal, census.events = chunks.tables[0].decimal, chunks.events
         return census, gathered
 
     def scan(
