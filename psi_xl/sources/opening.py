@@ -9,7 +9,7 @@ from typing import Any
 
 from psi_xl.errors import FileError, InputError
 from psi_xl.sources.binned import BinnedCounts
-from psi_xl.sources.periods import time_zone
+from psi_xl.sources.periods import named_time_zone
 from psi_xl.sources.population import Input, Population, ReadOptions
 from psi_xl.sources.readers import open_file
 from psi_xl.sources.rows import Rows
@@ -21,7 +21,7 @@ def open_population(
 ) -> Population:
     """`data` is a path or a glob, a DataFrame, a list of these, or a dict of them by period."""
     if reading.time_zone:
-        time_zone(reading.time_zone)
+        named_time_zone(reading.time_zone)
     if is_database(data):
         if binned:
             raise InputError("binned counts are read from a file or a DataFrame, not a database.")

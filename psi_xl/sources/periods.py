@@ -211,6 +211,10 @@ def time_zone(name: str) -> dt.tzinfo:
     """A zone by its name, or by its offset as Arrow spells that: +08:00."""
     if re.fullmatch(r"[-+]([01]\d|2[0-3]):?[0-5]\d", name):
         return dt.datetime.strptime(name, "%z").tzinfo or dt.UTC
+    return named_time_zone(name)
+
+
+def named_time_zone(name: str) -> dt.tzinfo:
     # Imported here, because the cell functions load this module and read no zones.
     import zoneinfo
 
