@@ -1,6 +1,7 @@
 """Counting a population in frozen bins, by period and segment."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +14,8 @@ from psi_xl.history.embedding import Values
 from psi_xl.history.plan import Plan
 from psi_xl.history.stored import Counted, Period
 from psi_xl.kernel.column import Integers
-from psi_xl.sources.population import Population
+from psi_xl.sources.chunks import WORKERS
+from psi_xl.sources.population import ColumnBatch, Population
 
 # Numbers that may wait to be sorted together, which keeps memory flat on any number of rows.
 _MOST_WAITING = 8_000_000
@@ -48,12 +50,7 @@ def count(
         v.name: [v.bins, *v.segment_bins.values(), *([v.grid.fine] if v.grid else [])]
         for v in variables
     }
-    slots, rows_of = None, {}
-    for name, batch in population.scan(plan.slots, bins):
-        # The columns of one chunk share their slots.
-        if batch.slots is not slots:
-            slots, rows_of = batch.slots, _rows_by_key(plan, batch.slots)
-        counters[name].add(batch, rows_of)
+    _add_batches(population.scan(plan.slots, bins), plan, counters)
 
     periods = {key: Period(key, Counted(plan.size(key), {})) for key in plan.keys}
     segments = [(slot, *part) for slot, part in enumerate(plan.parts) if part[1] is not None]
@@ -61,7 +58,6 @@ def count(
         periods[key].segments[segment or ""] = Counted(plan.sizes[slot], {})
     found = Counts(periods, {key: {} for key in embedded})
     for name, counter in counters.items():
-        counter.sort_waiting()
         for key, period in periods.items():
             rows, size = counter.rows(plan.keys[key]), period.whole.size
             if rows and rows != size.rows and population.has_rows:
@@ -78,6 +74,25 @@ def count(
             found.values[key][name] = numbers
         found.respelt[name] = counter.respelt
     return found
+
+
+def _add_batches(
+    batches: Iterable[tuple[str, ColumnBatch]], plan: Plan, counters: Mapping[str, VariableCounter]
+) -> None:
+    """Variables are counted side by side, and each one's batches in turn."""
+    running: dict[str, Future[None]] = {}
+    slots, rows_of = None, {}
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for name, batch in batches:
+            # The columns of one chunk share their slots.
+            if batch.slots is not slots:
+                slots, rows_of = batch.slots, _rows_by_key(plan, batch.slots)
+            if name in running:
+                running[name].result()
+            running[name] = pool.submit(counters[name].add, batch, rows_of)
+        for last in running.values():
+            last.result()
+        list(pool.map(VariableCounter.sort_waiting, counters.values()))
 
 
 def _rows_by_key(plan: Plan, slots: Integers) -> dict[str, Integers]:

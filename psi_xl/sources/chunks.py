@@ -33,7 +33,7 @@ from psi_xl.sources.table import SourceTable, sha256
 T = TypeVar("T")
 # Data up to this size is parsed once and kept. More is read again, so that memory stays flat.
 _KEPT_BYTES = 250_000_000
-_WORKERS = min(4, os.cpu_count() or 1)
+WORKERS = min(4, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)
@@ -154,13 +154,13 @@ class Chunks:
     def map(self, work: Callable[[Chunk], T], stage: str) -> Iterator[T]:
         """`work` on each chunk, in order. Arrow and numpy let the threads run side by side."""
         total, done = sum(found.rows for found in self.inputs) or None, 0
-        with ThreadPoolExecutor(_WORKERS) as pool:
+        with ThreadPoolExecutor(WORKERS) as pool:
             pending: deque[Future[T]] = deque()
             for chunk in self._read(pool) if self._kept is None else self._kept:
                 pending.append(pool.submit(work, chunk))
                 done += len(chunk)
                 self._reading.progress(stage, done, total)
-                if len(pending) > _WORKERS:
+                if len(pending) > WORKERS:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

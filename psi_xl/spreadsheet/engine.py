@@ -70,7 +70,9 @@ class Calculated:
 def _enter(model: ironcalc.Model, place: int, sheet: Sheet) -> None:
     arrays = {(cells.top, cells.left): cells.height for cells in sheet.arrays}
     enter_number = model.update_cell_with_number
-    for (row, column), (value, _) in sheet.cells.items():
+    for cell, (content, _) in sheet.cells.items():
+        row, column = cell
+        value = sheet.known.get(cell, content) if type(content) is Formula else content
         if isinstance(value, Formula):
             if (row, column) in arrays:
                 model.set_user_array_formula(

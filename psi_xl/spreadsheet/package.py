@@ -142,7 +142,7 @@ def _with_cells(shell: io.BytesIO, cells: Mapping[str, tuple[str, bytes]]) -> by
     finished = io.BytesIO()
     with (
         zipfile.ZipFile(shell) as parts,
-        zipfile.ZipFile(finished, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        zipfile.ZipFile(finished, "w", zipfile.ZIP_DEFLATED, compresslevel=5) as archive,
     ):
         for name in sorted(parts.namelist(), key=lambda name: name != "[Content_Types].xml"):
             xml, pieces = parts.read(name).decode(), []

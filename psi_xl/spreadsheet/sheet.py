@@ -43,6 +43,8 @@ class Sheet:
     next_row: int = 1
     cells: dict[tuple[int, int], tuple[Value, Style]] = field(default_factory=dict)
     arrays: list[Ref] = field(default_factory=list)
+    # Results of formulas that the engine need not calculate.
+    known: dict[tuple[int, int], Value] = field(default_factory=dict)
     # Numbers of 15 digits in bulk, with NaN for a blank. They have their rows to themselves.
     blocks: list[tuple[Ref, Floats]] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)

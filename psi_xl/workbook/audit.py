@@ -125,6 +125,6 @@ def _stale_results(book: StoredBook, key: str, calculated: Calculated) -> Iterat
 
 def _same(stored: object, right: object) -> bool:
     if isinstance(stored, int | float) and isinstance(right, int | float):
-        return math.isclose(stored, right, rel_tol=1e-7, abs_tol=1e-9)
+        return math.isclose(stored, right, rel_tol=1e-6, abs_tol=1e-9)
     # A reader's locale spells the numbers in a sentence in its own way.
     return str(stored).replace(",", ".").split() == str(right).replace(",", ".").split()

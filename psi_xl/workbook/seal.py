@@ -56,7 +56,9 @@ def seal(sheet: Sheet, counts: dict[Place, float]) -> str:
     table[:2] = np.fromiter(chain.from_iterable(places), np.uint32).reshape(-1, 2).T
     table[2] = kinds + [_COUNT] * len(counts)
     table[3] = checksums + list(map(checksum_of_value, counts.values()))
-    return base64.b64encode(zlib.compress(table.tobytes(), 1)).decode()
+    # Row by row, the places take next to no room.
+    in_order = table[:, np.lexsort(table[1::-1])]
+    return base64.b64encode(zlib.compress(in_order.tobytes(), 4)).decode()
 
 
 def checksums_of(sheets: Iterable[Sheet]) -> list[int]:

@@ -14,6 +14,7 @@ from psi_xl.spreadsheet.cells import LETTERS, PREVIOUS_COLUMN, THIS_COLUMN, Form
 from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.spreadsheet.theme import Style
 from psi_xl.workbook import formulas
+from psi_xl.workbook.agreement import shown_values
 from psi_xl.workbook.book import Book, tab
 from psi_xl.workbook.formulas import NONE
 from psi_xl.workbook.record import FigureCell, Place
@@ -22,6 +23,9 @@ from psi_xl.workbook.sheets import settings, values
 STEP, BIN, EDGE, FROZEN_EDGE, EXPECTED_SHARE, EXPECTED, FIRST_PERIOD = range(1, 8)
 _NUMBER, _COUNT = theme.NUMBER.carried, theme.COUNT.carried
 _IN_BOLD = ("total", "psi")
+# A row's formula is calculated and checked in the newest periods. The earlier ones have the same
+# formula, so they store the kernel's results, and only `verify` calculates them.
+_CALCULATED_PERIODS = 2
 
 
 @dataclass
@@ -190,10 +194,19 @@ def _counts(book: Book, workings: Workings, block: Block) -> None:
         f"SUM({block.at('count', THIS_COLUMN)})",
         theme.COUNT.total,
     )
+    _store(sheet, block, "total", [sum(t.counts) if t else 0 for t in counts.tallies])
     if counts.baseline_tally:
         total = f"{block.expected('total'):$}"
         shares = [formulas.share(count, total) for count in block.expected("count").cells()]
         sheet.fill(block.at("count", EXPECTED_SHARE), shares, theme.SHARE)
+
+
+def _store(sheet: Sheet, block: Block, step: str, results: Sequence[Value]) -> None:
+    """`results` has one for each period."""
+    row, (_, *columns) = block.rows[step].top, block.columns.values()
+    for column, result in zip(columns[:-_CALCULATED_PERIODS], results, strict=False):
+        if result is not None:
+            sheet.known[row, column] = result
 
 
 def _frequency(
@@ -271,4 +284,5 @@ def _figures(book: Book, sheet: Sheet, block: Block) -> None:
                 sheet.put(sheet.at(row, column), value, style)
         if stamped:
             sheet.stamp(row, stamped, formulas.figure(key, blanks), style, is_array=figure.is_array)
+        _store(sheet, block, key, shown_values(results, key, book.words.tables["status"]))
         book.figure_cells.append(FigureCell("workings", row, None, *results.key, key))
