@@ -14,7 +14,6 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 from measuring import (
-    ARGUMENTS,
     MONTHLY,
     PSI_XL,
     call_time,
@@ -24,6 +23,7 @@ from measuring import (
     side_by_side,
     write_csv,
 )
+from peer_tasks import BASELINE_END
 
 import psi_xl
 from psi_xl.sources.opening import open_population
@@ -60,22 +60,24 @@ def two_samples(peers, rows):
     pair = samples(rows)
     ours, seconds = psi_xl.psi(*pair), call_time(lambda: psi_xl.psi(*pair))
     for name, (theirs, their_seconds) in peers.run("two_samples", rows).items():
-        assert abs(ours - theirs) < 1e-9, (name, ours, theirs)
+        # psi-xl counts a value within the seventh digit of an edge as on it.
+        assert abs(ours - theirs) < 1e-5, (name, ours, theirs)
         show(f"psi(), {rows:,} rows", seconds, name, their_seconds)
 
 
 def report_command(data, folder):
-    return [*PSI_XL, "report", data, *ARGUMENTS, "--values", "none", "-o", folder / "out.xlsx"]
+    options = ["--period", "month", "--baseline", BASELINE_END, "--force"]
+    return [*PSI_XL, "report", data, *options, "-o", folder / "out.xlsx"]
 
 
 def whole_report(peers, folder):
     data = write_csv(folder / "million.csv", [loans(MILLION)])
-    tasks = {"toad": "toad_report", "mars-risk": "mars_report"}
+    tasks = {"toad": "toad_report", "mars-risk": "mars_report", "polars script": "polars_report"}
     commands = [
         report_command(data, folder),
         *(peers.command(task, data) for task in tasks.values()),
     ]
-    (seconds, memory), *others = side_by_side(commands, 5)
+    (seconds, memory), *others = side_by_side(commands, 3)
     ours = psi_xl.load(folder / "out.xlsx").results.set_index(["period", "variable"])["psi"]
     for (name, task), (their_seconds, their_memory) in zip(tasks.items(), others, strict=True):
         theirs = pd.DataFrame(peers.result(task)).unstack().rename_axis(ours.index.names)
@@ -125,21 +127,6 @@ def million_cells(peers, folder):
     )
 
 
-def wide(folder):
-    data = write_csv(folder / "wide.csv", [loans(39_000, 180, 20, months=39)])
-    seconds, memory = process_time(
-        [*PSI_XL, "report", data, *ARGUMENTS, "-o", folder / "wide.xlsx"]
-    )
-    print(f"| 200 variables, 36 periods | {seconds:.1f} s, {memory:.0f} MB | | |")
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    from books import LibreOffice
-
-    (folder / "profile").mkdir()
-    office = LibreOffice(folder / "profile")
-    seconds = call_time(lambda: office.save(folder / "wide.xlsx", form="csv"), 3)
-    print(f"| LibreOffice starts, opens and recalculates it | {seconds:.1f} s | | |")
-
-
 def main(python):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -149,7 +136,6 @@ def main(python):
         two_samples(peers, 1_000)
         ten_million(folder, whole_report(peers, folder))
         million_cells(peers, folder)
-        wide(folder)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from measuring import call_time, samples
 
-BASELINE_END = "2024-03"
+# A baseline of one month is the least favourable to psi-xl.
+BASELINE_END = "2024-01"
 
 
 def toad_psi(actual, expected):
@@ -75,6 +76,29 @@ def mars_report(path):
         month: dict(zip(trend["feature"], trend[month], strict=True))
         for month in trend.columns[2:-1]
     }
+
+
+def polars_report(path):
+    """A script tuned for this file: numbers only, with no checks and no rule for ties."""
+    import polars as pl
+
+    frame = pl.read_csv(path)
+    months = sorted(frame["month"].unique())
+    month = frame["month"].cast(pl.Enum(months)).to_physical().to_numpy().astype(np.intp)
+    found = {name: {} for name in months[1:]}
+    for column in frame.drop("month"):
+        if column.dtype == pl.String:
+            bins = column.cast(pl.Categorical).to_physical().to_numpy()
+        else:
+            values, bins = column.to_numpy(), np.zeros(len(column), np.uint8)
+            for edge in np.quantile(values[month == 0], np.arange(1, 10) / 10):
+                bins += values > edge
+        width = int(bins.max()) + 1
+        counts = np.bincount(month * width + bins, minlength=len(months) * width).reshape(-1, width)
+        e, *shares = np.maximum(counts / counts.sum(axis=1, keepdims=True), 1e-4)
+        for name, a in zip(found, shares, strict=True):
+            found[name][column.name] = ((a - e) * np.log(a / e)).sum()
+    return found
 
 
 def write_values(path):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from books import Cells
+from books import Cells, address, edited
 from data import MONTHLY, figures, loans
 from sklearn.metrics import roc_auc_score
 
@@ -104,6 +104,22 @@ def test_verify_compares_every_period_with_the_kernel(tmp_path, monkeypatch):
 
     monkeypatch.setattr("psi_xl.api.verification.StoredBook", with_other_counts)
     assert "psi of rate in 2024-03" in psi_xl.verify(path).findings[0].problem
+
+
+def test_verify_names_a_changed_formula_that_gives_the_same_result(tmp_path):
+    path = psi_xl.report(loans(), **MONTHLY).save(tmp_path / "a.xlsx")
+    place = Cells(path).step("rate", "Total", "2024-03")
+    changed = edited(path, tmp_path / "b.xlsx", {("Workings", place): "=150*2"})
+    assert list(map(str, psi_xl.verify(changed).findings)) == [
+        f"Workings!{address(place)}: this formula was changed to =150*2"
+    ]
+
+
+def test_verify_says_when_the_data_has_other_rows(tmp_path):
+    path = psi_xl.report(loans(), **MONTHLY).save(tmp_path / "a.xlsx")
+    assert list(map(str, psi_xl.verify(path, loans()[:-1]).findings)) == [
+        "2024-05: the data has 299 rows, but the workbook 300"
+    ]
 
 
 def test_verify_counts_segments_again(tmp_path):

@@ -37,6 +37,7 @@ LOSSES = {
     "its results for rate, income": months(5)[["month", "channel", "score", "bad"]],
     "297 of its 300 rows": months(5)[:3],
     "its outcomes": months(5).drop(columns="bad"),
+    "its results for income": months(5).assign(income=None),
     "its segments Web": months(5).assign(channel="web"),
 }
 
@@ -50,6 +51,24 @@ def test_a_restatement_that_loses_something_must_be_meant(may, lost, run):
     run(*command, "--discard")
     assert "2024-05 was restated" in Cells("a.xlsx").text("About")
     assert actions("a.xlsx").keys() >= actions(may).keys()
+
+
+@pytest.mark.parametrize(
+    ("rows", "lost"), [(months(5)[:20], "of its"), (months(5).assign(bad=None), "its outcomes")]
+)
+def test_a_new_baseline_cannot_replace_a_period_by_less(may, rows, lost):
+    data = pd.concat([months(4), rows, months(6)])
+    with pytest.raises(psi_xl.InputError, match=f"2024-05 would lose .*{lost}"):
+        psi_xl.update(may, data, rebaseline="2024-04")
+    assert psi_xl.update(may, data, rebaseline="2024-04", discard=True).to_dict()["overlap"]
+
+
+def test_a_rename_outlasts_a_saved_baseline(may, tmp_path):
+    saved = psi_xl.report(months(4, 5), period="month", baseline="2024-04")
+    later = months(6, 7).rename(columns={"income": "salary"})
+    june = psi_xl.update(may, later.query("month == '2024-06'"), rename={"income": "salary"})
+    rebased = psi_xl.update(june, later, rebaseline=saved.save_baseline(tmp_path / "b.json"))
+    assert figures(rebased)["income", "2024-07", None] < 0.2
 
 
 def test_a_new_baseline_keeps_segments_actions_and_performance(may, tmp_path):

@@ -171,3 +171,14 @@ def test_a_message_does_not_quote_what_may_be_personal(cell, options):
     with pytest.raises(psi_xl.InputError, match="column 'income'") as error:
         psi_xl.report(frame, **(MONTHLY | options))
     assert cell[:6] not in str(error.value)
+
+
+def test_long_numbers_that_recur_as_customers_do_are_left_out():
+    rng = np.random.default_rng(0)
+    frame = loans(rows=1500)
+    frame["ref"] = rng.choice(rng.integers(10**7, 10**8, 150), len(frame))
+    frame["plafond"] = rng.integers(10, 99, len(frame)) * 10**6
+    assert psi_xl.report(frame, **MONTHLY).to_dict()["left_out"] == {
+        "month": "period",
+        "ref": "identifier",
+    }

@@ -69,6 +69,21 @@ FAULTS = {
         CALM.assign(income=CALM["income"].mask(sometimes(0.04), 22_000)),
         "The value 22000 now holds",
     ),
+    "a sentinel grows": (
+        CALM.assign(
+            income=CALM["income"].mask(sometimes(0.07) | (CALM.index % 50 == 0), 9_999_999)
+        ),
+        "The value 9999999 now holds",
+    ),
+    "fewer are missing": (
+        CALM.assign(
+            income=CALM["income"].mask(
+                CALM["income"].isna() & sometimes(0.6),
+                CALM["score"] * RNG.lognormal(3.5, 1, len(CALM)),
+            )
+        ),
+        "Missing values went from ",
+    ),
     "a few go missing": (
         CALM.assign(score=CALM["score"].mask(sometimes(0.018) | (CALM.index % 500 == 0))),
         "Missing values went from 0.2% to ",
@@ -93,6 +108,25 @@ def test_a_fault_in_the_data_is_a_watch_and_is_said_everywhere(run):
         ("income", "stable", ["stuck"])
     ]
     run("report", "loans.csv", *ARGUMENTS, "--json", "-", "--fail-on", "act")
+
+
+def test_a_nearly_empty_first_month_is_partial(run):
+    _, colour, words = report(run, CALM[:4150], status=3)
+    assert (colour, "2024-03" in words, "150" in words) == ("amber", True, True)
+
+
+def test_many_rows_from_the_far_future_are_stray():
+    report = psi_xl.report(pd.concat([CALM, CALM[:500].assign(month="2049-05")]), **MONTHLY)
+    assert (report.to_dict()["period"], report.to_dict()["rows"]["stray"]) == ("2024-05", 500)
+
+
+def test_half_of_a_segment_inside_one_common_bin_shows_its_drift():
+    is_mortgage = RNG.random(len(CALM)) < 0.1
+    large = np.where(IS_NEWEST, 160_000, 400_000)
+    amount = np.where(is_mortgage & (CALM.index % 2 == 0), large, 3_000)
+    frame = CALM.assign(amount=amount * RNG.lognormal(0, 0.2, len(CALM)), product=is_mortgage)
+    breaches = psi_xl.report(frame, segment="product", **MONTHLY).breaches
+    assert [(breach.variable, breach.status) for breach in breaches] == [("amount", "act")]
 
 
 def test_a_new_price_list_is_no_stuck_value():

@@ -11,6 +11,8 @@ from psi_xl.sources.periods import moment_of
 # cover under the third of it.
 _FEW_ROWS, _FEWER_ROWS, _FEW_DAYS = 0.5, 0.8, 0.7
 _USUAL_PERIODS = 7
+# A baseline may be a sample of another size, so beside its periods only far fewer rows tell.
+_FEW_OF_BASELINE = 0.1
 # With fewer rows, their dates may cover little of a period by chance.
 _ROWS_TO_COVER = 30
 
@@ -54,7 +56,9 @@ def partial_periods(history: History) -> list[str]:
             p.days and len(set(p.days)) > 1 for p in (*earlier, period)
         )
         has_history = len(sizes) >= (_USUAL_PERIODS if is_day else 1)
-        if (has_history and rows < _FEW_ROWS * (usual or 0)) or (
+        is_first = not sizes and not is_day and len(baseline.periods) > 1
+        least = _FEW_ROWS if has_history else _FEW_OF_BASELINE if is_first else 0
+        if rows < least * (usual or 0) or (
             is_daily and _covers_little(period) and (usual is None or rows < _FEWER_ROWS * usual)
         ):
             found.append(period.label)

@@ -233,7 +233,11 @@ def update(
     saved = before.history.settings
     given = parse_baseline(rebaseline)
     start = _for_new_data(given.settings if isinstance(given, SavedBaseline) else saved)
-    if given is not None and not isinstance(given, SavedBaseline):
+    if isinstance(given, SavedBaseline):
+        known = {variable.name for variable in given.baseline.variables}
+        renames = {} if known & set(saved.rename.values()) else saved.rename
+        start = msgspec.structs.replace(start, rename=renames | start.rename)
+    elif given is not None:
         start = with_points_by_name(start, before.history.current.baseline.variables)
     settings = _settled(start, _options(config, options)[1])
     if given is None or isinstance(given, SavedBaseline):
@@ -243,8 +247,8 @@ def update(
             raise InputError(f"{key} cannot change in an update. Start a new report to change it.")
     if overlap < 0:
         raise InputError(f"overlap must be 0 or more, not {overlap}.")
-    if discard and not restate:
-        raise InputError("discard needs restate: only a restatement can discard anything.")
+    if discard and not (restate or given is not None):
+        raise InputError("discard needs restate or rebaseline: nothing else can discard anything.")
     check_renames(before.history, settings)
     new_baseline = given.baseline if isinstance(given, SavedBaseline) else given
     history, values = updating.extend(

@@ -28,7 +28,7 @@ _PERIOD_WORDS = ("period", "month", "issue", "appl", "sample", "月", "申请")
 
 def guess_period(data: Any, settings: Settings, progress: Progress) -> str | None:
     """The column that most likely says when a row arrived."""
-    population = open_population(data, settings.reading(progress=progress), settings.binned)
+    population = open_population(data, settings.reading(progress=progress))
     if settings.binned:
         return "period"
     specs = ColumnChoice(settings, population, population).specs
@@ -50,7 +50,7 @@ def _is_period(name: str, profile: Profile) -> bool:
 
 def guess_baseline(data: Any, settings: Settings, progress: Progress) -> str | None:
     """The first half of the periods, up to a year of them; or the first sample."""
-    population = open_population(data, settings.reading(progress=progress), settings.binned)
+    population = open_population(data, settings.reading(progress=progress))
     periods = Dataset.survey(population, lambda _: "compared").periods("compared")
     if len(periods) < 2:
         return None

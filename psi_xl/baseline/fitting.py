@@ -92,11 +92,11 @@ def _of_numbers(name: str, profile: NumberProfile, rule: Rule, own: VariableSett
 
 
 def _lies_in_one_bin(own: Bins, common: Bins) -> bool:
-    """Whether one common bin has most of a segment's own edges inside it."""
+    """Whether one common bin has about half of a segment's own edges, or more, inside it."""
     points = np.array(own.edges or own.values)
     inside = points[~np.isin(points, common.edges)]
     most = np.bincount(common.index(inside)).max(initial=0)
-    return bool(most > max(1, len(points) / 2))
+    return bool(most > max(1, len(points) / 3))
 
 
 def _grid(profile: NumberProfile, rule: Rule, bins: Bins) -> Grid | None:

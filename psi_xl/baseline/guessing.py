@@ -18,6 +18,7 @@ from psi_xl.sources.population import Profile, Unfit
 _FEW_CODES = 15
 # Telephone, card and national numbers have this many digits. Amounts that do are round.
 _LONG_DIGITS = 10
+_KEY_DIGITS = 7
 _NEARLY_ALL = 0.9
 _ROW_NUMBERS = re.compile(r"unnamed_\d+|index")
 # 5.2.10 is a version. A date with dots has two digits in each part, or a full year.
@@ -62,7 +63,10 @@ def _numbers(name: str, profile: NumberProfile) -> str | None:
     rows = profile.rows
     collisions = rows * rows / (2 * (probes[-1] - probes[1] + 1))
     never_collide = collisions > 15 and rows - profile.distinct < min(collisions, rows) / 50
-    return "identifier" if has_long_digits or never_collide else None
+    # Or they come again and again where chance would hardly repeat one, as customers do.
+    is_key_like = digits.min() == digits.max() >= _KEY_DIGITS and (probes % 100 > 0).mean() > 0.8
+    recur = is_key_like and _FEW_CODES < profile.distinct < rows / FEW_ROWS and collisions < rows
+    return "identifier" if has_long_digits or never_collide or recur else None
 
 
 def _could_be_dates(name: str, probes: Floats) -> bool:

@@ -127,7 +127,7 @@ def report(data: tuple[str, ...], **options: Any) -> None:
 @click.argument("last", type=shared.FILE)
 @click.argument("data", nargs=-1, required=True)
 @click.option("--restate", is_flag=True, help="Let DATA replace periods that LAST has.")
-@click.option("--discard", is_flag=True, help="Let --restate lose rows, variables or outcomes.")
+@click.option("--discard", is_flag=True, help="Let a period lose rows, variables or outcomes.")
 @click.option(
     "--rebaseline",
     metavar="WHAT",

@@ -48,8 +48,8 @@ def start_series(
     """`given` is a PeriodRange, a frozen Baseline, or data of its own."""
     if isinstance(given, Baseline):
         reading = replace(reading, known_segments=list(given.sample.segments))
-        return _on_frozen(open_population(data, reading, settings.binned), given, settings)
-    current = open_population(data, reading, settings.binned)
+        return _on_frozen(open_population(data, reading), given, settings)
+    current = open_population(data, reading)
     old = before.settings if before else Settings()
     inherited = {*old.columns, *old.exclude, *old.variables}
     if isinstance(given, PeriodRange) or given is None:
@@ -60,7 +60,7 @@ def start_series(
         label = " – ".join(dict.fromkeys([periods[0], periods[-1]]))
     else:
         whole = replace(reading, period=None, fixed_period=ALL_ROWS)
-        reference = open_population(given, whole, settings.binned, label=ALL_ROWS)
+        reference = open_population(given, whole, label=ALL_ROWS)
         choice = ColumnChoice(settings, reference, current, inherited)
         datasets = [Dataset.survey(reference, lambda _: "baseline", choice.specs)]
         segments = list(dict.fromkeys(datasets[0].census.segments.values()))

@@ -35,9 +35,7 @@ def recount(history: History, data: Any, progress: Progress) -> Recount:
         reading = settings.reading(
             progress=progress, period_may_be_in_name=True, known_segments=segments, **changes
         )
-        dataset = Dataset.survey(
-            open_population(part, reading, settings.binned), lambda _: "compared"
-        )
+        dataset = Dataset.survey(open_population(part, reading), lambda _: "compared")
         unknown = (
             each for each in dataset.census.inputs if each.sha256 and each.sha256 not in hashes
         )

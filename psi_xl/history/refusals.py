@@ -37,32 +37,57 @@ def check_periods(history: History, dataset: Dataset, *, restate: bool) -> None:
     check_alike([*series.labels, *added], name)
 
 
-def losses(old: Period, new: Period) -> list[str]:
-    """What would be gone if `new` replaced `old`."""
+def _lost_rows(old: Period, new: Period) -> list[str]:
     rows, kept = old.whole.size.rows, new.whole.size.rows
-    variables = [name for name in old.whole.tallies if name not in new.whole.tallies]
+    is_lost = kept < _LEAST_KEPT * rows or (new.whole.withheld and not old.whole.withheld)
+    return [f"{rows - kept:,} of its {rows:,} rows"] if is_lost else []
+
+
+def _lost_outcomes(old: Period, new: Period) -> list[str]:
+    known, still_known = (p.performance.known_rows if p.performance else 0 for p in (old, new))
+    return ["its outcomes"] if still_known < _LEAST_KEPT * known else []
+
+
+def _lost_results(old: Period, new: Period) -> list[str]:
+    """A column that is there but blank has lost its values too."""
+    had, has = (
+        [name for name, tally in period.whole.tallies.items() if any(tally.counts[:-1])]
+        for period in (old, new)
+    )
+    variables = [
+        name
+        for name in old.whole.tallies
+        if name not in (has if name in had else new.whole.tallies)
+    ]
     segments = [
         name or "(Missing)"
         for name, part in old.segments.items()
         if part.size.rows >= MIN_ROWS and name not in new.segments
     ]
-    known, still_known = (p.performance.known_rows if p.performance else 0 for p in (old, new))
-    if kept < _LEAST_KEPT * rows or (new.whole.withheld and not old.whole.withheld):
-        return [f"{rows - kept:,} of its {rows:,} rows"]
     return [
         *([f"its results for {some_of(variables)}"] if variables else []),
         *([f"its segments {some_of(segments)}"] if segments else []),
-        *(["its outcomes"] if still_known < _LEAST_KEPT * known else []),
     ]
 
 
 def check_restatement(old: Period, new: Period, where: str) -> None:
-    if lost := losses(old, new):
+    if lost := _lost_rows(old, new) or _lost_results(old, new) + _lost_outcomes(old, new):
         raise InputError(
             f"{where}: restating {old.label} would discard {' and '.join(lost)}. --restate "
             "replaces a period whole, so join late rows or outcomes to all its rows and columns "
             "first. If the loss is meant, add --discard."
         )
+
+
+def check_overlap(before: History, new: BaselineSeries, where: str) -> None:
+    """A period that is compared with a new baseline too is shown by its new rows from then on."""
+    for period in (period for period in new.periods if period.label in before.periods):
+        old = before.periods[period.label]
+        if lost := _lost_rows(old, period) or (period.performance and _lost_outcomes(old, period)):
+            raise InputError(
+                f"{where}: under the new baseline, {old.label} would lose {lost[0]}. Give all its "
+                "rows and outcomes, or leave it out with --periods. If it is meant, add --discard."
+            )
 
 
 def check_copies(series: BaselineSeries, dataset: Dataset, before: History | None = None) -> None:

@@ -28,10 +28,13 @@ def stray_periods(rows: Mapping[str, int], recorded: Mapping[str, int]) -> set[s
         is_far = moments[label].day - moments[stretches[-1][-1]].last_day > _FAR
         stretches += [[]] if is_far else []
         stretches[-1].append(label)
+    next_year = dt.date.today().year + 1
     real = [
         label
         for stretch in stretches
         if any(moments[label].day.year in _REAL_YEARS for label in stretch)
+        # Rows from the future, long after the others, have a mistyped year.
+        if stretch is stretches[0] or moments[stretch[0]].day.year <= next_year
         for label in stretch
     ] or in_order
     stray |= moments.keys() - set(real)

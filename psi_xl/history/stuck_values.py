@@ -5,13 +5,16 @@ from collections import Counter
 import numpy as np
 
 from psi_xl.history.stored import Baseline, Period, StuckValue
+from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats
-from psi_xl.kernel.precision import FEW_ROWS, Tolerance
+from psi_xl.kernel.precision import FEW_ROWS
 from psi_xl.kernel.significance import CHANCE, p_value_of_share
 from psi_xl.sources.population import COMMON_SHARE
 
 # A small share is a fault once it has risen by this much and this many times.
 LEAST_RISE, MANY_TIMES = 0.01, 5
+# A value under this share has no bin of its own, so PSI can miss it doubling by a large rise.
+_SHARES_A_BIN, _LARGE_RISE = 0.1, 0.05
 # Any of about this many values could have come out on top by chance.
 _CANDIDATES = 100
 # When this many values rise alike, as in a new price list, none of them is stuck.
@@ -40,18 +43,18 @@ def mark_stuck_values(period: Period, baseline: Baseline) -> None:
         if tally := period.whole.tallies.get(variable.name):
             before = baseline.sample.whole.tallies[variable.name].common
             if tally.common and before is not None:
-                tally.stuck = _stuck(tally.common, before, variable.bins.tolerance, *sizes)
+                tally.stuck = _stuck(tally.common, before, variable.bins, *sizes)
             tally.common = None
 
 
 def _stuck(
     now: list[tuple[float, float]],
     before: list[tuple[float, float]],
-    tolerance: Tolerance,
+    bins: Bins,
     rows: int,
     baseline_rows: int,
 ) -> StuckValue | None:
-    least = max(FEW_ROWS, COMMON_SHARE * baseline_rows)
+    least, tolerance = max(FEW_ROWS, COMMON_SHARE * baseline_rows), bins.tolerance
 
     def held(common: list[tuple[float, float]], value: float) -> float:
         slack = tolerance.at(value)
@@ -65,11 +68,15 @@ def _stuck(
 
     risen = []
     for value, count in now:
-        if count / rows >= MANY_TIMES * least / baseline_rows:
+        if count / rows >= MANY_TIMES * least / baseline_rows or count / rows >= _LARGE_RISE:
             usual = max(least, held(before, value))
+            share, usual_share = count / rows, usual / baseline_rows
+            is_large = usual_share < _SHARES_A_BIN and share >= max(
+                usual_share + _LARGE_RISE, 2 * usual_share
+            )
             # If the value next to it grew nearly as much, the distribution has shifted.
             is_spike = count / usual > 2 * neighbours_growth(value)
-            if count / rows >= MANY_TIMES * usual / baseline_rows and is_spike:
+            if is_spike and (share >= MANY_TIMES * usual_share or (is_large and bins.edges)):
                 risen.append(StuckValue(value, count, usual))
     risen.sort(key=lambda found: -found.rows)
     if not risen or (

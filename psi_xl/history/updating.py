@@ -74,6 +74,8 @@ def extend(
             new.series.labels,
         )
         refusals.check_takes_over(before.current, new.series)
+        if not changes.discard:
+            refusals.check_overlap(before, new.series, dataset.population.name)
         history.current.settings, new.series.overlap = before.settings, changes.overlap
         history.baseline_series.append(new.series)
         history.left_out = new.left_out
@@ -107,7 +109,7 @@ def _survey(history: History, data: Any, reading: ReadOptions, changes: Changes)
         # A month's extract has no rows from before the baseline, unless their dates are wrong.
         return "stray" if found == "before" and not changes.restate else found
 
-    population = open_population(data, reading, history.settings.binned)
+    population = open_population(data, reading)
     dataset = Dataset.survey(population, use, recorded=recorded)
     refusals.check_periods(history, dataset, restate=changes.restate)
     return dataset

@@ -16,20 +16,18 @@ from psi_xl.sources.rows import Rows
 from psi_xl.sources.table import SourceTable, sha256
 
 
-def open_population(
-    data: Any, reading: ReadOptions, binned: bool = False, label: str = "data"
-) -> Population:
+def open_population(data: Any, reading: ReadOptions, label: str = "data") -> Population:
     """`data` is a path or a glob, a DataFrame, a list of these, or a dict of them by period."""
     if reading.time_zone:
         named_time_zone(reading.time_zone)
     if is_database(data):
-        if binned:
+        if reading.binned:
             raise InputError("binned counts are read from a file or a DataFrame, not a database.")
         return _open_database(data[0] if isinstance(data, list | tuple) else data, reading)
     tables = _tables(data, reading, label)
     if not tables:
         raise InputError("data is empty: name at least one file.")
-    return BinnedCounts(tables, reading) if binned else Rows(tables, reading)
+    return BinnedCounts(tables, reading) if reading.binned else Rows(tables, reading)
 
 
 def _open_database(data: Any, reading: ReadOptions) -> Population:

@@ -33,6 +33,7 @@ def no_progress(stage: str, done: int, total: int | None) -> None:
 class ReadOptions:
     """How to read the data, and which columns say where a row belongs."""
 
+    binned: bool = False
     period: str | None = None
     segment: str | None = None
     weight: str | None = None
