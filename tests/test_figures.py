@@ -48,6 +48,15 @@ def test_a_status_that_rests_on_the_floor_says_so():
     assert (result["status"], result["owed_to_floor"]) == ("watch", True)
 
 
+@pytest.mark.parametrize(("rows", "warnings"), [(5, []), (9, ["stuck"])])
+def test_a_value_is_stuck_only_if_no_value_would_pile_up_so_by_chance(rows, warnings):
+    now = np.append(np.linspace(1, 1999, 200 - rows), [777] * rows)
+    report = psi_xl.report(
+        pd.DataFrame({"x": now}), baseline=pd.DataFrame({"x": np.arange(2000) + 0.5}), columns=["x"]
+    )
+    assert report.results["warnings"].tolist() == [warnings]
+
+
 def test_special_scores_take_no_part_in_the_auc():
     frame = loans()
     frame.loc[frame.index[::5], "score"] = -999
