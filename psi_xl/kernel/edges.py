@@ -30,7 +30,10 @@ def _ascending(edges: Iterable[float], sample: Sample) -> list[float]:
 
 
 def _is_same(edge: float, following: float, sample: Sample) -> bool:
-    return following <= edge + sample.tolerance.at(edge)
+    tolerance = sample.tolerance
+    # Most edges are too far apart to need their slack worked out.
+    is_near = following <= edge + tolerance.most + tolerance.least
+    return is_near and following <= edge + tolerance.at(edge)
 
 
 def _between(lower: float, upper: float, part: float, whole: float) -> float:
