@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from psi_xl.kernel.significance import critical_value, p_value
     from psi_xl.kernel.stability import points_shift, psi_from_counts, status
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "kernel.marketing": ("lift", "rfm", "tgi"),
