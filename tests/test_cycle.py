@@ -396,7 +396,7 @@ def test_the_summary_follows_a_new_baseline_that_skips_a_period(tmp_path):
     assert charted["2024-06"] == pytest.approx(right)
 
     data = pd.concat([months(1), months(5), months(6)[:1]])
-    updated = psi_xl.update(before, data, rebaseline="2024-01", overlap=0)
+    updated = psi_xl.update(before, data, rebaseline="2024-01", overlap=0, discard=True)
     cells = Cells(updated.save(tmp_path / "stray.xlsx"))
     assert cells.beside("Summary", "Breaches in last full period") == len(updated.breaches) > 0
 

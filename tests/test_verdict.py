@@ -170,7 +170,7 @@ def test_a_month_that_stops_early_is_partial(run):
 
 def test_quiet_weekends_are_not_partial():
     days = pd.date_range("2024-01-01", "2024-03-31")
-    frame = pd.DataFrame({"day": days.repeat(np.where(days.weekday < 5, 400, 120))})
+    frame = pd.DataFrame({"day": days.repeat(np.where(days.day_of_week < 5, 400, 120))})
     found = psi_xl.report(
         frame.assign(x=frame.index % 2), period="day", every="day", baseline="2024-01"
     )
