@@ -136,7 +136,7 @@ def _detail(book: Book, sheet: Sheet, segment: str, own: list[workings.Block]) -
     )
     columns = {
         "variable": (theme.LABEL, 24),
-        "watch_from": (theme.NUMBER, 11),
+        "watch_from": (theme.NUMBER, 14),
         "act_from": (theme.NUMBER, 11),
     }
     found = book.period_table(sheet, len(own), columns, series.labels, _WIDTH)
