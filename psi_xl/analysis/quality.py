@@ -53,23 +53,22 @@ def share_moves(counts: PeriodCounts) -> Iterator[tuple[int, ShareMove]]:
             sizes = counts.effective[place], counts.expected_effective
             move, tally = _move(kind, usual, float(now[place]), *sizes), counts.tallies[place]
             if kind == "outside" and tally and tally.outside_rows is not None:
-                # A few heavy rows, as the largest loans are, must not pass for many.
-                rows = counts.rows[place]
-                by_rows = p_value_of_share(
-                    min(tally.outside_rows / rows, now[place]), rows, usual, counts.expected_rows
-                )
-                move = replace(
-                    move,
-                    p_value=max(
-                        move.p_value or 0, by_rows if tally.outside_rows > usual * rows else 1
-                    ),
-                )
+                by_rows = _p_value_by_rows(move, tally.outside_rows, counts, place)
+                move = replace(move, p_value=max(move.p_value or 0, by_rows))
             yield place, move
     for place, tally in enumerate(counts.tallies):
         if tally and (stuck := tally.stuck):
             rows, usual_rows = counts.rows[place], counts.expected_rows
             usual, share = stuck.baseline_rows / usual_rows, float(stuck.rows / rows)
             yield place, _move("stuck", usual, share, rows, usual_rows, stuck.value)
+
+
+def _p_value_by_rows(move: ShareMove, outside: float, counts: PeriodCounts, place: int) -> float:
+    """A few heavy rows, as the largest loans are, must not pass for many."""
+    rows = counts.rows[place]
+    if not outside > move.usual * rows:
+        return 1
+    return p_value_of_share(min(outside / rows, move.now), rows, move.usual, counts.expected_rows)
 
 
 def _move(

@@ -24,15 +24,13 @@ class _Commands(click.Group):
         except (PsiXlError, OSError) as error:
             say(f"Error: {_without_password(str(error))}", err=True)
             ctx.exit(BAD_INPUT)
-        except (click.ClickException, click.exceptions.Exit):
+        except (click.ClickException, click.exceptions.Exit, SystemExit):
             raise
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
         # Left to Python, the status would be 1, which means that verify found a difference.
         # A panic in a Rust library is no Exception.
         except BaseException as error:
-            if isinstance(error, SystemExit):
-                raise
             place = traceback.extract_tb(error.__traceback__)[-1]
             cause = _without_password(f"{type(error).__name__}: {error}")[:300]
             where = f"{Path(place.filename).name}, line {place.lineno}"

@@ -12,6 +12,7 @@ import click
 from psi_xl.errors import some_of
 
 if TYPE_CHECKING:
+    from psi_xl.analysis.sentences import Sentences
     from psi_xl.api.reports import Report
     from psi_xl.sources.population import Progress
 
@@ -45,13 +46,11 @@ def progress_bar() -> Iterator["Progress"]:
         yield show
 
 
-def _warnings(report: "Report") -> list[str]:
+def _warnings(report: "Report", english: "Sentences") -> list[str]:
     """A segment's warning is left out if the whole population has it too."""
     from psi_xl.analysis.results import Result
-    from psi_xl.analysis.sentences import Sentences
-    from psi_xl.wording import words_for
 
-    english, lines, seen = Sentences(report.history, words_for("en")), [], set()
+    lines, seen = [], set()
     results = (alert for alert in report.alerts if isinstance(alert, Result))
     for result in sorted(results, key=lambda result: result.segment is not None):
         where = "" if result.segment is None else f" ({english.segment(result.segment)})"
@@ -77,7 +76,7 @@ def show_ranking(report: "Report", saved: Sequence[Path], *, err: bool = False) 
     if rest := ranked[_SHOWN:]:
         stable = sum(result.status == "stable" for result in rest)
         say(f"{'':>8}  and {len(rest)} more, of which {stable} stable", err=err)
-    segment = Sentences(history, words_for("en")).segment
+    english = Sentences(history, words_for("en"))
     newest, breaches = history.current.labels[-1], report.breaches
     elsewhere = {
         "Also in breach": [
@@ -86,17 +85,17 @@ def show_ranking(report: "Report", saved: Sequence[Path], *, err: bool = False) 
             if r.period != newest and r.segment is None
         ],
         "Segments with a breach": sorted(
-            {segment(r.segment) for r in breaches if r.segment is not None}
+            {english.segment(r.segment) for r in breaches if r.segment is not None}
         ),
     }
     for topic, names in elsewhere.items():
         if names:
             say(f"{topic}: {some_of(names, 12)}", err=err, color="yellow")
-    for line in _warnings(report)[:_SHOWN]:
+    for line in _warnings(report, english)[:_SHOWN]:
         say(line, err=err, color="yellow")
     left_out = defaultdict(list)
     for name, reason in history.passed_over.items() if len(history.data_runs) == 1 else ():
-        left_out[words_for("en")(f"left_out.{reason}").lower()].append(name)
+        left_out[english.words(f"left_out.{reason}").lower()].append(name)
     for reason, names in left_out.items():
         say(f"Left out ({reason}): {some_of(names)}", err=err)
     for line in (*report.notices, *(f"Saved {path}" for path in saved)):

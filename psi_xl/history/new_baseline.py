@@ -187,7 +187,7 @@ def _without_empty(
     baseline = next(period for period in periods if period.label == BASELINE)
     for variable in variables:
         tallies = (period.whole.tallies.get(variable.name) for period in periods)
-        is_empty = not any(tally and any(tally.counts[:-1]) for tally in tallies)
+        is_empty = not any(tally and tally.has_values for tally in tallies)
         if variable.name not in baseline.whole.tallies:
             choice.left_out[variable.name] = "not_in_baseline"
         elif is_empty and not choice.specs[variable.name].named:

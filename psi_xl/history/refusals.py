@@ -18,7 +18,8 @@ _TELLING_BINS = 10
 def check_periods(history: History, dataset: Dataset, *, restate: bool) -> None:
     """The data of an update must bring new periods, or be meant to replace old ones."""
     series, name, added = history.current, dataset.population.name, dataset.periods("compared")
-    again = [*dataset.periods("frozen"), *(period for period in added if period in history.periods)]
+    recorded = history.periods
+    again = [*dataset.periods("frozen"), *(period for period in added if period in recorded)]
     if again and not restate:
         raise InputError(
             f"{name} holds {some_of(again)}, which the workbook has already. "
@@ -50,14 +51,11 @@ def _lost_outcomes(old: Period, new: Period) -> list[str]:
 
 def _lost_results(old: Period, new: Period) -> list[str]:
     """A column that is there but blank has lost its values too."""
-    had, has = (
-        [name for name, tally in period.whole.tallies.items() if any(tally.counts[:-1])]
-        for period in (old, new)
-    )
+    kept = new.whole.tallies
     variables = [
         name
-        for name in old.whole.tallies
-        if name not in (has if name in had else new.whole.tallies)
+        for name, tally in old.whole.tallies.items()
+        if name not in kept or (tally.has_values and not kept[name].has_values)
     ]
     segments = [
         name or "(Missing)"
@@ -81,8 +79,9 @@ def check_restatement(old: Period, new: Period, where: str) -> None:
 
 def check_overlap(before: History, new: BaselineSeries, where: str) -> None:
     """A period that is compared with a new baseline too is shown by its new rows from then on."""
-    for period in (period for period in new.periods if period.label in before.periods):
-        old = before.periods[period.label]
+    recorded = before.periods
+    for period in (period for period in new.periods if period.label in recorded):
+        old = recorded[period.label]
         if lost := _lost_rows(old, period) or (period.performance and _lost_outcomes(old, period)):
             raise InputError(
                 f"{where}: under the new baseline, {old.label} would lose {lost[0]}. Give all its "

@@ -55,6 +55,11 @@ class Tally(Struct, omit_defaults=True):
     def array(self) -> Floats:
         return np.array(self.counts, np.float64)
 
+    @property
+    def has_values(self) -> bool:
+        """Whether any row is not missing."""
+        return any(self.counts[:-1])
+
 
 class Counted(Struct, omit_defaults=True):
     """A group of rows. A variable that it lacks has no tally, and a `withheld` group has none."""
