@@ -4,9 +4,10 @@ from psi_xl.addin.headers import samples
 from psi_xl.addin.ranges import Block
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
-from psi_xl.kernel.column import Column, Floats, Levels, as_column, clean_text
+from psi_xl.kernel.column import Column, Levels, as_column, clean_text
 from psi_xl.kernel.edges import typeable
 from psi_xl.kernel.fit import BINS, Rule
+from psi_xl.kernel.given_counts import are_shares_for_a_sample
 
 # How many slacks under a value its lower edge lies, so as not to count as that value.
 _CLEARANCE = 2
@@ -36,20 +37,11 @@ def refuse_shares(actual: Column, expected: Column) -> None:
     if isinstance(actual, Levels) or isinstance(expected, Levels):
         return
     is_short = 1 < len(actual) == len(expected) <= _MOST_SHARES
-    if is_short and _are_shares(actual) and _are_shares(expected):
+    if is_short and are_shares_for_a_sample(actual) and are_shares_for_a_sample(expected):
         raise InputError(
             "actual and expected each add up to 100%, so they are shares by bin, not samples. "
             "Use PSI_COUNTS."
         )
-
-
-def _are_shares(numbers: Floats) -> bool:
-    """Rounded or not, and with or without their total. A small sample may add up to near 100."""
-    shares = numbers[:-1] if numbers[-1] in (1, 100) else numbers
-    return any(
-        abs(shares.sum() - whole) < margin and 0 <= shares.min() <= shares.max() < whole
-        for whole, margin in ((1, 0.021), (100, 0.25))
-    )
 
 
 def edges_of(bins: Bins) -> list[float]:

@@ -11,6 +11,7 @@ from psi_xl.addin.headers import Data, samples
 from psi_xl.addin.ranges import Block, Cells
 from psi_xl.addin.tables import VERDICT_HEADERS, refuse_tree, verdict
 from psi_xl.errors import InputError, did_you_mean
+from psi_xl.kernel.bins import cross_count
 from psi_xl.kernel.column import Column, Levels, as_levels
 from psi_xl.kernel.compare import freeze
 from psi_xl.kernel.fit import Rule
@@ -48,9 +49,7 @@ def trend(
 
     bins, expected_counts = freeze(expected, rule)
     places = bins.index(bins.conform(column))
-    slots = (periods.codes.astype(np.intp) + 1) * len(bins) + places
-    cells = (len(periods.names) + 1) * len(bins)
-    undated, *dated = np.bincount(slots, minlength=cells).astype(float).reshape(-1, len(bins))
+    undated, *dated = cross_count(periods.codes + 1, places, (len(periods.names) + 1, len(bins)))
     by_name = dict(zip(periods.names, dated, strict=True))
     counted = [(name, by_name[name]) for name in shown]
     # A row with neither a date nor a value is only a gap in the sheet.

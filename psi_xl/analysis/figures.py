@@ -12,7 +12,7 @@ import numpy as np
 from psi_xl.analysis.period_counts import PeriodCounts
 from psi_xl.kernel import significance
 from psi_xl.kernel.column import Floats, Mask
-from psi_xl.kernel.stability import Status, Steps, word_for
+from psi_xl.kernel.stability import Status, Steps, status_places
 
 # Figures closer than this are the same figure, in the kernel and in the workbook.
 TOLERANCE = 1e-9
@@ -32,9 +32,10 @@ IS_BREACH = "OR({status}=Status_watch,{status}=Status_act)"
 _SHARE = "IF({actual}/{total}>Share_floor,{actual}/{total},Share_floor)"
 _SHARE_BEFORE = _SHARE.replace("{actual}", "{actual_before}").replace("{total}", "{total_before}")
 
-# Where a figure has its cells. A `stored` one is a formula for the whole population, and a number
-# for segments. The `newest` ones are worked out beside a step table, in Ranking and Lookups.
-Scope = Literal["every", "stored", "whole", "newest"]
+# Where a figure has its cells. In Workings: for `every` result; for the `whole` population; or for
+# its `last` period. A `stored` one is a formula there too, and a number for every other result.
+# The `newest` ones are worked out beside a step table, in Ranking and Lookups.
+Scope = Literal["every", "whole", "last", "stored", "newest"]
 Compute = Callable[["Figures"], Floats]
 
 
@@ -54,7 +55,6 @@ class Figure:
     choices: tuple[object, ...] = ()
     in_json: bool = True
     is_array: bool = False
-    in_baseline: bool = False
     tolerance: float = TOLERANCE
 
 
@@ -89,12 +89,10 @@ def _status(found: Figures) -> Floats:
     counts, settings = found.counts, found.counts.settings
     is_small = np.fmin(counts.rows, counts.expected_rows) < settings.min_rows
     is_chance = found["p_value"] > settings.chance
-    cases = zip(found["psi"].tolist(), is_small.tolist(), is_chance.tolist(), strict=True)
-    words = (
-        unjudged or word_for(*case, counts.watch, counts.act)
-        for unjudged, case in zip(counts.unjudged, cases, strict=True)
-    )
-    return np.array(list(map(STATUSES.index, words)))
+    judged = status_places(found["psi"], is_small, is_chance, counts.watch, counts.act)
+    for place in np.flatnonzero(~counts.is_compared):
+        judged[place] = STATUSES.index(counts.unjudged[place])
+    return judged.astype(float)
 
 
 def _periods_in_breach(found: Figures) -> Floats:
@@ -178,7 +176,7 @@ _DECLARED = (
         lambda found: significance.pearson(*found.counts.tested),
         f"SUM({PEARSON_TERM})",
         "#,##0.00",
-        "whole",
+        "last",
         in_json=False,
         is_array=True,
     ),
@@ -187,7 +185,7 @@ _DECLARED = (
         lambda found: significance.likelihood_ratio(*found.counts.tested),
         f"SUM({LIKELIHOOD_TERM})",
         "#,##0.00",
-        "whole",
+        "last",
         in_json=False,
         is_array=True,
         tolerance=1e-6,
@@ -199,7 +197,7 @@ _DECLARED = (
         ),
         "MAX(SUMPRODUCT(--({actual}+{expected}>0))-1,1)",
         "0",
-        "whole",
+        "last",
         in_json=False,
     ),
     Figure(
@@ -240,16 +238,14 @@ _DECLARED = (
         lambda found: found.counts.actual[:, -1] / found.counts.total,
         "{missing}/{total}",
         "0.00%",
-        "whole",
-        in_baseline=True,
+        "last",
     ),
     Figure(
         "outside_share",
         lambda found: found.counts.outside / found.counts.total,
         "{outside}/{total}",
         "0.00%",
-        "whole",
-        in_baseline=True,
+        "last",
     ),
     Figure(
         "points_shift",

@@ -29,7 +29,7 @@ _PERIOD_WORDS = ("period", "month", "issue", "appl", "sample", "月", "申请")
 def guess_period(data: Any, settings: Settings, progress: Progress) -> str | None:
     """The column that most likely says when a row arrived."""
     population = open_population(data, settings.reading(progress=progress))
-    if settings.binned:
+    if not population.has_rows:
         return "period"
     specs = ColumnChoice(settings, population, population).specs
     profiles = Dataset.survey(population, lambda _: "baseline", specs).census.profiles

@@ -86,9 +86,17 @@ def _of_numbers(name: str, profile: NumberProfile, rule: Rule, own: VariableSett
     # A scorecard's or a policy's bins mean the same in every segment.
     if bins.edges and not (rule.edges or own.points):
         for segment, part in profile.segments.items():
-            if part.rows >= MIN_ROWS and _lies_in_one_bin(found := fit(part, rule), bins):
+            if part.rows < MIN_ROWS or _is_spread_over(part.sample, bins):
+                continue
+            if _lies_in_one_bin(found := fit(part, rule), bins):
                 variable.segment_bins[segment] = found
     return variable
+
+
+def _is_spread_over(sample: Sample, common: Bins) -> bool:
+    """Whether no common bin holds a quarter of a segment. That spares fitting it."""
+    up_to = sample.up_to(np.array([*common.limits, np.inf]))
+    return bool(np.diff(up_to, prepend=0).max() < sample.total / 4)
 
 
 def _lies_in_one_bin(own: Bins, common: Bins) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from psi_xl.baseline.variable import Variable
 from psi_xl.history.plan import Plan
 from psi_xl.history.stored import BASELINE, Count, Tally, as_count, usual_outside
 from psi_xl.history.stuck_values import common_values, worth_keeping
-from psi_xl.kernel.bins import Bins
+from psi_xl.kernel.bins import Bins, cross_count
 from psi_xl.kernel.column import Floats, Integers, Levels, Mask, as_levels
 from psi_xl.kernel.levels import LARGE_ROWS, LARGE_SHARE
 from psi_xl.kernel.precision import FEW_ROWS
@@ -33,13 +34,12 @@ class _BinCounts:
     def add(self, batch: ColumnBatch) -> Integers:
         """Returns the entries that are out of range or new."""
         index = self.bins.index(batch.column)
-        cells, shape = batch.slots * len(self.bins) + index, self.counts.shape
-        rows = np.bincount(cells, batch.rows, self.counts.size).reshape(shape)
+        rows = cross_count(batch.slots, index, self.counts.shape, batch.rows)
         self.rows += rows
         if batch.weights is None:
             self.counts += rows
         else:
-            self.counts += np.bincount(cells, batch.weights, self.counts.size).reshape(shape)
+            self.counts += cross_count(batch.slots, index, self.counts.shape, batch.weights)
         outside = self.bins.outside(batch.column, index)
         for sums, amounts in ((self.outside, batch.weights), (self.outside_rows, batch.rows)):
             sums += np.bincount(
@@ -47,14 +47,25 @@ class _BinCounts:
             )
         return outside
 
+    @cached_property
+    def _by_slot(self) -> list[tuple[list[Count], Count]]:
+        """Each slot's counts and what is out of range, once all is added."""
+        flat, width = _as_counts(self.counts.ravel()), len(self.bins)
+        counts = (flat[start : start + width] for start in range(0, len(flat), width))
+        return list(zip(counts, _as_counts(self.outside), strict=True))
+
     def tally(self, slots: slice, size: Size, *, is_baseline: bool) -> Tally | None:
-        counts = self.counts[slots].sum(axis=0)
-        if not counts.any():
+        if slots.stop - slots.start == 1:
+            tally = Tally(*self._by_slot[slots.start])
+        else:
+            outside = as_count(float(self.outside[slots].sum()))
+            tally = Tally(_as_counts(self.counts[slots].sum(axis=0)), outside)
+        if not any(tally.counts):
             return None
-        tally = Tally(_as_counts(counts), as_count(float(self.outside[slots].sum())))
         if size.weight != size.rows:
             tally.outside_rows = as_count(float(self.outside_rows[slots].sum()))
         if is_baseline:
+            counts = tally.array
             tally.outside = max(tally.outside, usual_outside(self.bins, size))
             is_large = counts >= LARGE_SHARE * counts.sum()
             heaviest = (counts[is_large] / self.rows[slots].sum(axis=0)[is_large]).max(initial=0)

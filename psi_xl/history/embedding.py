@@ -18,6 +18,8 @@ from psi_xl.sources.periods import period_order
 Values = dict[str, dict[str, Floats]]
 
 AUTO_CELLS = 1_000_000
+# An earlier period's values are in its own month's workbook, so they get less room.
+_CELLS_WITH_EARLIER_PERIODS = 600_000
 # The greatest number that can be typed in a cell stands in for infinity.
 _HUGE = -9 * LOWEST_EDGE
 
@@ -32,11 +34,12 @@ def choose_embedded(rows: Mapping[str, int], variables: int, settings: Settings)
         limits.EMBEDDED_CELLS.check(sum(eligible.values()) * variables)
         return set(eligible)
     chosen: set[str] = set()
-    room = AUTO_CELLS
+    cells = 0
     for key in sorted(eligible, key=lambda key: (key == BASELINE, period_order(key)), reverse=True):
-        if eligible[key] * variables <= room:
+        room = _CELLS_WITH_EARLIER_PERIODS if chosen - {BASELINE} else AUTO_CELLS
+        if cells + eligible[key] * variables <= room:
             chosen.add(key)
-            room -= eligible[key] * variables
+            cells += eligible[key] * variables
         elif key != BASELINE:
             break
     return chosen

@@ -230,6 +230,14 @@ class Bins:
         return self._own_bin(name) is None and self._digest(name) not in self._small
 
 
+def cross_count(
+    groups: Integers, index: Integers, shape: tuple[int, ...], weights: Floats | None = None
+) -> Floats:
+    """The rows, or the weight, with a row for each group and a column for each bin."""
+    cells = groups.astype(np.intp, copy=False) * shape[1] + index
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(np.float64)
+
+
 def special_ranges(
     special: Collection[float], tolerance: Tolerance = ORDINARY
 ) -> list[tuple[float, float]]:

@@ -24,6 +24,15 @@ def are_shares(numbers: Floats) -> bool:
     return bool(numbers.sum() == 100 or ((numbers % 1).any() and adds_up_to_whole(numbers)))
 
 
+def are_shares_for_a_sample(numbers: Floats) -> bool:
+    """Whether what was given as a sample is shares, with or without their total."""
+    shares = numbers[:-1] if numbers[-1] in (1, 100) else numbers
+    whole = 1 if shares.sum() < 2 else 100
+    # A small sample may well add up to near 100, so percentages must come closer than counts do.
+    is_near = adds_up_to_whole(shares) and abs(shares.sum() - whole) < 0.25
+    return is_near and bool(0 <= shares.min() <= shares.max() < whole)
+
+
 def is_total_of(last: float, others: Floats, *, may_be_rounded: bool = False) -> bool:
     """Whether a number is the sum of others. If it is 1 or 100, they may have been rounded."""
     margin = ROUNDING if may_be_rounded or last in (1, 100) else 1e-9

@@ -104,12 +104,16 @@ def _chi_square_tail(statistic: float, freedom: int) -> float:
     half = statistic / 2
     if not half > 0:
         return 1.0 if half <= 0 else math.nan
-    odd, log_half = freedom % 2, math.log(half)
-    tail = math.erfc(math.sqrt(half)) if odd else 0.0
-    for step in range(freedom // 2):
-        power = step + odd / 2
-        tail += math.exp(power * log_half - half - math.lgamma(power + 1))
-    return min(tail, 1.0)
+    log_half, tail = math.log(half), math.erfc(math.sqrt(half)) if freedom % 2 else 0.0
+    for power, log_factorial in _series(freedom):
+        tail += math.exp(power * log_half - half - log_factorial)
+    return tail if tail < 1 else 1.0
+
+
+@lru_cache(maxsize=256)
+def _series(freedom: int) -> list[tuple[float, float]]:
+    powers = (step + freedom % 2 / 2 for step in range(freedom // 2))
+    return [(power, math.lgamma(power + 1)) for power in powers]
 
 
 @lru_cache(maxsize=1024)

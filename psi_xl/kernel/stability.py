@@ -2,12 +2,13 @@
 
 import math
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from psi_xl.errors import InputError
-from psi_xl.kernel.column import HEAVIEST, Floats, require_numbers
+from psi_xl.kernel.column import HEAVIEST, Floats, Integers, require_numbers
 from psi_xl.kernel.given_counts import ends_in_total
 from psi_xl.kernel.significance import CHANCE, checked_psi
 
@@ -39,16 +40,18 @@ def status(
     if not (p_value is None or (isinstance(p_value, Real) and 0 <= p_value <= 1)):
         raise InputError(f"p_value must be from 0 to 1, not {p_value!r}.")
     is_small = rows is not None and not rows >= min_rows
-    return word_for(checked_psi(psi), is_small, (p_value or 0) > chance, watch, act)
+    words: tuple[Status, ...] = get_args(Status)
+    return words[
+        int(status_places(checked_psi(psi), is_small, (p_value or 0) > chance, watch, act))
+    ]
 
 
-def word_for(psi: float, is_small: bool, is_chance: bool, watch: float, act: float) -> Status:
-    """`status`, for arguments that are known to be sound."""
-    if is_small:
-        return "too few rows"
-    if psi < watch:
-        return "stable"
-    return "inconclusive" if is_chance else "act" if psi >= act else "watch"
+def status_places(
+    psi: ArrayLike, is_small: ArrayLike, is_chance: ArrayLike, watch: float, act: float
+) -> Integers:
+    """`status` for many results, as places in `Status`. The arguments are known to be sound."""
+    by_size = np.searchsorted((watch, act), psi, "right")
+    return np.where(is_small, 4, np.where((by_size > 0) & np.asarray(is_chance), 3, by_size))
 
 
 def check_chance(chance: float) -> None:

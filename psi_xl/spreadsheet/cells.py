@@ -35,7 +35,7 @@ def words_formula(template: str, **blanks: object) -> Formula:
     return Formula("&".join(parts) or '""')
 
 
-# In a formula for `Sheet.stamp`, these stand for the column that it lands in and the one before.
+# In a formula that is filled to the right, these stand for each cell's column and the one before.
 THIS_COLUMN, PREVIOUS_COLUMN = 0, -1
 LETTERS = ["\0", *map(get_column_letter, range(1, 16_385)), "\1"]
 _DOLLARS = {"": ("", ""), "$": ("$", "$"), "$c": ("$", ""), "$r": ("", "$")}

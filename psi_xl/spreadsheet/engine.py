@@ -1,5 +1,6 @@
 """Calculating a workbook's formulas with an embedded engine, so that they carry their results."""
 
+import math
 from collections.abc import Sequence
 from operator import itemgetter
 
@@ -9,6 +10,7 @@ import numpy as np
 from psi_xl.errors import PsiXlError
 from psi_xl.spreadsheet.cells import Formula, Ref, Value
 from psi_xl.spreadsheet.sheet import Sheet
+from psi_xl.spreadsheet.strip import Strip
 from psi_xl.spreadsheet.theme import Style
 
 # A cell's row, column, content and style, and what it shows.
@@ -46,8 +48,14 @@ class Calculated:
         return [self.value(cells.sheet, *place) for place in cells.places()]
 
     def finished(self, sheet: Sheet) -> list[Finished]:
-        """Every cell with what it shows, row by row. A formula that gives an error is refused."""
+        """Every single cell with what it shows, row by row. An error is refused."""
         place, read = self.places[sheet.name], self.model.get_cell_value
+        for strip in (strip for strip in sheet.strips if strip.formula):
+            if not is_same(found := read(place, strip.row, strip.right), strip.shown[-1]):
+                raise PsiXlError(
+                    f"Nothing was written, because {sheet.at(strip.row, strip.right)} came out as "
+                    f"{found!r}, not {strip.shown[-1]!r}."
+                )
         in_arrays = {found for cells in sheet.arrays for found in cells.places()}
         cells: list[Finished] = []
         for (row, column), (value, style) in sorted(sheet.cells.items(), key=itemgetter(0)):
@@ -70,9 +78,7 @@ class Calculated:
 def _enter(model: ironcalc.Model, place: int, sheet: Sheet) -> None:
     arrays = {(cells.top, cells.left): cells.height for cells in sheet.arrays}
     enter_number = model.update_cell_with_number
-    for cell, (content, _) in sheet.cells.items():
-        row, column = cell
-        value = sheet.known.get(cell, content) if type(content) is Formula else content
+    for (row, column), (value, _) in sheet.cells.items():
         if isinstance(value, Formula):
             if (row, column) in arrays:
                 model.set_user_array_formula(
@@ -84,7 +90,33 @@ def _enter(model: ironcalc.Model, place: int, sheet: Sheet) -> None:
             model.update_cell_with_text(place, row, column, value)
         elif value is not None:
             enter_number(place, row, column, value)
+    for strip in sheet.strips:
+        _enter_strip(model, place, strip)
     for cells, numbers in sheet.blocks:
         for column, values in enumerate(numbers.T, cells.left):
             for row, number in enumerate(values[~np.isnan(values)].tolist(), cells.top):
                 enter_number(place, row, column, number)
+
+
+def _enter_strip(model: ironcalc.Model, place: int, strip: Strip) -> None:
+    """Only the last formula is calculated. The others are the same, and their results known."""
+    enter_number, row = model.update_cell_with_number, strip.row
+    for column, value in enumerate(strip.shown[:-1] if strip.formula else strip.shown, strip.left):
+        if isinstance(value, str):
+            model.update_cell_with_text(place, row, column, value)
+        elif value is not None:
+            enter_number(place, row, column, value)
+    if strip.is_array:
+        model.set_user_array_formula(
+            place, row, strip.right, 1, 1, f"={strip.formula_in(strip.right)}"
+        )
+    elif strip.formula:
+        model.update_cell_with_formula(place, row, strip.right, f"={strip.formula_in(strip.right)}")
+
+
+def is_same(stored: object, right: object) -> bool:
+    """Whether two engines would agree on these two results of a formula."""
+    if isinstance(stored, int | float) and isinstance(right, int | float):
+        return math.isclose(stored, right, rel_tol=1e-6, abs_tol=1e-9)
+    # A reader's locale spells the numbers in a sentence in its own way.
+    return str(stored).replace(",", ".").split() == str(right).replace(",", ".").split()

@@ -4,8 +4,10 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -26,7 +28,7 @@ from psi_xl.spreadsheet.charts import draw
 from psi_xl.spreadsheet.engine import Calculated
 from psi_xl.spreadsheet.printing import set_up_printing
 from psi_xl.spreadsheet.sheet import Sheet
-from psi_xl.spreadsheet.sheet_xml import sheet_data
+from psi_xl.spreadsheet.sheet_xml import sheet_rows
 from psi_xl.spreadsheet.sizing import ROW_HEIGHT, fit
 from psi_xl.spreadsheet.theme import Highlight, Style
 
@@ -41,12 +43,13 @@ def package(sheets: Sequence[Sheet], calculated: Calculated, title: str) -> byte
     book.security = None
     styles: dict[Style, int] = {}
     look_of = cache(partial(_look, formats={}))
-    cells: dict[str, tuple[str, bytes]] = {}
+    cells: dict[str, tuple[str, Iterator[bytes]]] = {}
     for number, sheet in enumerate(sheets, 1):
         page = book.create_sheet(sheet.name)
         results = calculated.finished(sheet)
         widths, heights = fit(sheet, results)
-        number_of = partial(_style_number, page, styles)
+        used = chain(map(itemgetter(3), results), (strip.style for strip in sheet.strips))
+        styles |= {s: _style_number(page, s) for s in dict.fromkeys(used) if s not in styles}
         _lay_out(page, sheet, widths)
         _add_rules(page, sheet, look_of)
         set_up_printing(page, sheet, widths, heights)
@@ -54,7 +57,7 @@ def package(sheets: Sequence[Sheet], calculated: Calculated, title: str) -> byte
             page.add_chart(draw(chart, calculated.values))
         for name, target in sheet.names.items():
             book.defined_names[name] = DefinedName(name, attr_text=target)
-        data = sheet_data(sheet, results, number_of, heights)
+        data = sheet_rows(sheet, results, styles, heights)
         cells[f"xl/worksheets/sheet{number}.xml"] = _extent(sheet), data
     shell = io.BytesIO()
     book.save(shell)
@@ -63,6 +66,7 @@ def package(sheets: Sequence[Sheet], calculated: Calculated, title: str) -> byte
 
 def _extent(sheet: Sheet) -> str:
     corners = [*sheet.cells, *((cells.bottom, cells.right) for cells, _ in sheet.blocks)]
+    corners += [(strip.row, strip.right) for strip in sheet.strips]
     rows, columns = max(corners)[0], max(map(itemgetter(1), corners))
     return sheet.at(1, 1, rows, columns).address()
 
@@ -75,9 +79,7 @@ def _fill(color: str | None) -> PatternFill:
     )
 
 
-def _style_number(page: Worksheet, known: dict[Style, int], style: Style) -> int:
-    if style in known:
-        return known[style]
+def _style_number(page: Worksheet, style: Style) -> int:
     cell = Cell(page, 1, 1)
     underline: Any = "single" if style.underline else None
     cell.font = Font(theme.FONT, style.size, style.bold, u=underline, color=f"FF{style.color}")
@@ -89,7 +91,7 @@ def _style_number(page: Worksheet, known: dict[Style, int], style: Style) -> int
     cell.alignment = Alignment(style.align, "center", wrap_text=style.wrap, indent=indent)
     cell.protection = Protection(locked=style.locked)
     cell.number_format = style.format
-    return known.setdefault(style, cell.style_id)
+    return cell.style_id
 
 
 def _lay_out(page: Worksheet, sheet: Sheet, widths: Mapping[int, float]) -> None:
@@ -138,23 +140,27 @@ def _look(look: Highlight, formats: dict[str, int]) -> DifferentialStyle:
     )
 
 
-def _with_cells(shell: io.BytesIO, cells: Mapping[str, tuple[str, bytes]]) -> bytes:
+def _with_cells(shell: io.BytesIO, cells: Mapping[str, tuple[str, Iterator[bytes]]]) -> bytes:
     finished = io.BytesIO()
     with (
         zipfile.ZipFile(shell) as parts,
         zipfile.ZipFile(finished, "w", zipfile.ZIP_DEFLATED, compresslevel=5) as archive,
+        ThreadPoolExecutor(1) as deflating,
     ):
         for name in sorted(parts.namelist(), key=lambda name: name != "[Content_Types].xml"):
-            xml, pieces = parts.read(name).decode(), []
+            xml, after = parts.read(name).decode(), ""
+            rows: Iterable[bytes] = ()
             if name in cells:
                 extent, rows = cells[name]
                 xml = re.sub(r'(?<=<dimension ref=")[^"]+', extent, xml, count=1)
                 before, after = re.split(r"<sheetData ?/>|<sheetData></sheetData>", xml)
-                xml, pieces = f"{before}<sheetData>", [rows, f"</sheetData>{after}".encode()]
+                xml, after = f"{before}<sheetData>", f"</sheetData>{after}"
             elif name == "xl/styles.xml":
                 xml = re.sub(r"(?<=<font>).*?(?=</font>)", _in_schema_order, xml)
             with archive.open(name, "w") as part:
-                part.writelines([xml.encode(), *pieces])
+                # Each piece is compressed while the next is spelt.
+                pieces = chain([xml.encode()], rows, [after.encode()])
+                list(deflating.map(part.write, pieces))
     return finished.getvalue()
 
 

@@ -8,12 +8,14 @@ import posixpath
 import re
 import zipfile
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from xml.etree import ElementTree
 
-from openpyxl.formula.translate import Translator
-from openpyxl.utils import column_index_from_string, get_column_letter
+from openpyxl.utils import column_index_from_string
+
+from psi_xl.spreadsheet.cells import LETTERS
 
 _FORMULA = re.compile(
     r'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*))'
@@ -22,6 +24,8 @@ _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
 _LINK = re.compile(r'<(?:\w+:)?hyperlink [^>]*?\bref="([^"]+)"')
 _RENAMED = {"_xlfn.CHISQ.DIST.RT(": "CHIDIST(", "_xlfn.CHISQ.INV.RT(": "CHIINV("}
 _LONG_DECIMAL = re.compile(r"\d+\.\d{18,}")
+# Text or a sheet's name, which is left alone, or else a cell.
+_REFERENCE = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.$])(\$?)([A-Z]{1,3})(\$?)(\d+)(?![\w(!])""")
 _BRACKETS = {"(": 1, ")": -1}
 Place = tuple[int, int]
 
@@ -62,22 +66,50 @@ class SavedFile:
         with zipfile.ZipFile(self._path) as archive:
             xml = archive.read(self._sheets[name]).decode(errors="replace")
         found = SavedSheet(links=_LINK.findall(xml, max(xml.rfind("sheetData>"), 0)))
-        shared: dict[str, Translator] = {}
+        shared: dict[str, _SharedFormula] = {}
         is_respelt = any(sign in xml for sign in ("_xlfn.", "-(-(", "0000000000", "9999999999"))
         for letters, row, attributes, text in _FORMULA.findall(xml):
             place = int(row), column_index_from_string(letters)
             text = html.unescape(text) if "&" in text else text
-            about = dict(_ATTRIBUTE.findall(attributes)) if "t=" in attributes else {}
+            about = _attributes(attributes)
             if about.get("t") == "array":
                 found.arrays[place] = int(re.split("[A-Z]", about["ref"])[-1]) - place[0] + 1
             elif about.get("t") == "shared" and text:
-                shared[about["si"]] = Translator(f"={text}", letters + row)
+                shared[about["si"]] = _SharedFormula(text, place)
             elif about.get("si") in shared:
-                cell = f"{get_column_letter(place[1])}{place[0]}"
-                text = shared[about["si"]].translate_formula(cell)[1:]
+                text = shared[about["si"]].at(place)
             if text:
                 found.formulas[place] = _as_excel_spells_it(text) if is_respelt else text
         return found
+
+
+@lru_cache(maxsize=256)
+def _attributes(text: str) -> dict[str, str]:
+    return dict(_ATTRIBUTE.findall(text))
+
+
+class _SharedFormula:
+    """A formula as it reads in the other cells that share it. openpyxl's way takes far longer."""
+
+    def __init__(self, text: str, place: Place) -> None:
+        self._place = place
+        # Each part that moves, with 0 for a row and 1 for a column.
+        self._moving: list[tuple[int, int]] = []
+        self._template = _REFERENCE.sub(self._blanks, text.replace("%", "%%"))
+
+    def _blanks(self, found: re.Match[str]) -> str:
+        quoted, fixed_column, letters, fixed_row, row = found.groups()
+        if quoted:
+            return quoted
+        self._moving += [] if fixed_column else [(1, column_index_from_string(letters))]
+        self._moving += [] if fixed_row else [(0, int(row))]
+        return (f"${letters}" if fixed_column else "%s") + (f"${row}" if fixed_row else "%s")
+
+    def at(self, place: Place) -> str:
+        down, right = place[0] - self._place[0], place[1] - self._place[1]
+        return self._template % tuple(
+            [LETTERS[(n + right) % len(LETTERS)] if axis else n + down for axis, n in self._moving]
+        )
 
 
 def _as_excel_spells_it(formula: str) -> str:

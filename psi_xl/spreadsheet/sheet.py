@@ -1,18 +1,14 @@
 """A sheet as cells with named references, before it is a file."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import repeat
 from typing import Any
 
 from psi_xl.kernel.column import Floats
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import (
-    LETTERS,
-    PREVIOUS_COLUMN,
-    THIS_COLUMN,
     Formula,
     Ref,
     Value,
@@ -20,6 +16,7 @@ from psi_xl.spreadsheet.cells import (
     storable,
 )
 from psi_xl.spreadsheet.charts import Chart
+from psi_xl.spreadsheet.strip import Strip, runs_of
 from psi_xl.spreadsheet.theme import Highlight, Style
 
 
@@ -43,8 +40,7 @@ class Sheet:
     next_row: int = 1
     cells: dict[tuple[int, int], tuple[Value, Style]] = field(default_factory=dict)
     arrays: list[Ref] = field(default_factory=list)
-    # Results of formulas that the engine need not calculate.
-    known: dict[tuple[int, int], Value] = field(default_factory=dict)
+    strips: list[Strip] = field(default_factory=list)
     # Numbers of 15 digits in bulk, with NaN for a blank. They have their rows to themselves.
     blocks: list[tuple[Ref, Floats]] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
@@ -92,29 +88,23 @@ class Sheet:
         self.cells.update(zip(cells.places(), entries, strict=True))
         return cells
 
-    def fill_counts(self, cells: Ref, counts: Sequence[float], style: Style) -> None:
-        """`fill` for a column of numbers that have at most 15 digits already."""
-        rows = range(cells.top, cells.bottom + 1)
-        self.cells.update(
-            zip(zip(rows, repeat(cells.left)), zip(counts, repeat(style)), strict=True)
-        )
-
-    def stamp(
+    def fill_right(
         self,
         row: int,
-        columns: Iterable[tuple[int, int]],
-        formula: str,
+        columns: Sequence[int],
+        shown: Sequence[Value],
         style: Style,
+        formula: str = "",
         *,
         is_array: bool = False,
+        shift: int = 0,
     ) -> None:
-        """One formula across a row. `columns` pairs each THIS_COLUMN with its PREVIOUS_COLUMN."""
-        pieces, before = self.local(formula).split(LETTERS[THIS_COLUMN]), LETTERS[PREVIOUS_COLUMN]
-        for column, previous in columns:
-            text = LETTERS[column].join(pieces).replace(before, LETTERS[previous])
-            self.cells[row, column] = Formula(text), style
-            if is_array:
-                self.arrays.append(Ref(self.name, row, column))
+        """Numbers of up to 15 digits, or a formula and its results, as a `Strip` has them."""
+        local = formula and self.local(formula)
+        self.strips += [
+            Strip(row, columns[run.start], style, shown[run], local, is_array, shift)
+            for run in runs_of(columns)
+        ]
 
     def put_array(self, cells: Ref, formula: Formula, style: Style) -> None:
         self.cells.update(dict.fromkeys(cells.places(), (None, style)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 from unicodedata import east_asian_width
 
 from psi_xl.spreadsheet.engine import Finished
@@ -46,6 +47,11 @@ def fit(sheet: Sheet, cells: Sequence[Finished]) -> tuple[dict[int, float], dict
             shown = f"{shown:.11g}" if style.format == "General" else f"{shown:,.0f}"
         if style.fit:
             widths[column] = max(widths.get(column, USUAL_WIDTH), label_width(shown))
+    for strip in (strip for strip in sheet.strips if strip.style.fit):
+        shown_here: set[Any] = set(strip.shown)
+        texts = [text for text in shown_here if type(text) is str] or [f"{max(shown_here):,.0f}"]
+        if (width := max(map(label_width, texts))) > USUAL_WIDTH:
+            widths |= {column: max(widths.get(column, 0), width) for column in strip.columns}
     for row, column, text in wrapped:
         lines = _lines(text, widths.get(column, USUAL_WIDTH) - 1.5)
         if lines > 1:

@@ -1,6 +1,5 @@
 """Re-performing a workbook: recalculate it, and compare it with its seal and with the kernel."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from psi_xl.analysis.results import Results
 from psi_xl.errors import InputError
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import Formula
-from psi_xl.spreadsheet.engine import Calculated
+from psi_xl.spreadsheet.engine import Calculated, is_same
 from psi_xl.spreadsheet.reading import SavedFile
 from psi_xl.spreadsheet.sheet import Sheet, without_cycle_collection
 from psi_xl.workbook.agreement import disagreements
@@ -86,23 +85,26 @@ def _changed_names(book: StoredBook, names: dict[str, str]) -> Iterator[Differen
 
 
 def _changed_formulas(book: StoredBook, key: str, sheet: Sheet) -> Iterator[Difference]:
-    for place, kind, checksum in unseal(book.layout.seals[key], "formula", "constant"):
-        formula, _ = sheet.cells.get(place, (None, None))
-        if kind == "constant":
-            if formula:
-                yield Difference(book.where(key, place), f"this cell was changed to ={formula}")
-        elif not formula:
+    others, sealed = dict(sheet.cells), unseal(book.layout.seals[key], "formula")
+    for place, checksum in zip(sealed.places, sealed.checksums.tolist(), strict=True):
+        formula, _ = others.pop(place, (None, None))
+        if not formula:
             yield Difference(book.where(key, place), "this formula was typed over")
         elif checksum_of_formula(str(formula)) != checksum:
             yield Difference(book.where(key, place), f"this formula was changed to ={formula}")
+    for place in unseal(book.layout.seals[key], "constant").places if others else ():
+        if place in others:
+            yield Difference(
+                book.where(key, place), f"this cell was changed to ={others[place][0]}"
+            )
 
 
 def _sealed_formulas_only(book: StoredBook, key: str, sheet: Sheet) -> Sheet:
     """The sheet to recalculate. Whatever people added counts as the value that it shows."""
     if key == "values":
         return sheet
-    sealed = unseal(book.layout.seals[key], "formula") if key in book.layout.seals else ()
-    formulas = {place: sheet.cells[place] for place, _, _ in sealed}
+    sealed = unseal(book.layout.seals[key], "formula").places if key in book.layout.seals else ()
+    formulas = {place: sheet.cells[place] for place in sealed}
     arrays = [cells for cells in sheet.arrays if (cells.top, cells.left) in formulas]
     results = {place for cells in arrays for place in cells.places()}
     stored = {
@@ -116,15 +118,9 @@ def _sealed_formulas_only(book: StoredBook, key: str, sheet: Sheet) -> Sheet:
 
 def _stale_results(book: StoredBook, key: str, calculated: Calculated) -> Iterator[Difference]:
     name = book.layout.sheets[key]
-    for place, _, _ in unseal(book.layout.seals[key], "formula"):
-        stored, right = book.value(key, place), calculated.value(name, *place)
-        if stored not in (None, "") and not _same(stored, right):
+    sealed = unseal(book.layout.seals[key], "formula")
+    for place, stored in zip(sealed.places, book.values_at(key, sealed), strict=True):
+        right = calculated.value(name, *place)
+        if stored not in (None, "") and stored != right and not is_same(stored, right):
             problem = f"the stored result is {stored!r}, but the formula gives {right!r}"
             yield Difference(book.where(key, place), problem)
-
-
-def _same(stored: object, right: object) -> bool:
-    if isinstance(stored, int | float) and isinstance(right, int | float):
-        return math.isclose(stored, right, rel_tol=1e-6, abs_tol=1e-9)
-    # A reader's locale spells the numbers in a sentence in its own way.
-    return str(stored).replace(",", ".").split() == str(right).replace(",", ".").split()

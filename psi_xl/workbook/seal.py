@@ -2,14 +2,14 @@
 
 import base64
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from psi_xl.kernel.column import Floats
+from psi_xl.kernel.column import Floats, Integers
 from psi_xl.spreadsheet.cells import Formula
 from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.workbook.record import Place
@@ -21,9 +21,15 @@ _CONSTANT, _FORMULA, _COUNT, _OPEN = range(len(_KINDS))
 
 
 class Sealed(NamedTuple):
-    place: Place
-    kind: Kind
-    checksum: int
+    """An entry in each for every cell."""
+
+    rows: Integers
+    columns: Integers
+    checksums: Integers
+
+    @property
+    def places(self) -> list[Place]:
+        return list(zip(self.rows.tolist(), self.columns.tolist(), strict=True))
 
 
 @lru_cache(maxsize=8192)
@@ -51,11 +57,19 @@ def seal(sheet: Sheet, counts: dict[Place, float]) -> str:
         checksum_of_formula(value) if type(value) is Formula else checksum_of_value(value)
         for _, (value, _) in cells
     ]
-    places = [*(place for place, _ in cells), *counts]
-    table = np.empty((4, len(places)), "<u4")
-    table[:2] = np.fromiter(chain.from_iterable(places), np.uint32).reshape(-1, 2).T
-    table[2] = kinds + [_COUNT] * len(counts)
-    table[3] = checksums + list(map(checksum_of_value, counts.values()))
+    places = np.fromiter(chain.from_iterable((*(place for place, _ in cells), *counts)), np.uint32)
+    rows, columns = places[::2].tolist(), places[1::2].tolist()
+    kinds += [_COUNT] * len(counts)
+    checksums += map(checksum_of_value, counts.values())
+    for strip in sheet.strips:
+        rows += [strip.row] * len(strip.shown)
+        columns += strip.columns
+        kinds += [_FORMULA if strip.formula else _CONSTANT] * len(strip.shown)
+        if strip.formula:
+            checksums += map(checksum_of_formula, strip.formulas())
+        else:
+            checksums += map(checksum_of_value, strip.shown)
+    table = np.array([rows, columns, kinds, checksums], "<u4")
     # Row by row, the places take next to no room.
     in_order = table[:, np.lexsort(table[1::-1])]
     return base64.b64encode(zlib.compress(in_order.tobytes(), 4)).decode()
@@ -66,11 +80,12 @@ def checksums_of(sheets: Iterable[Sheet]) -> list[int]:
     return sorted({checksum_of_value(value) for s in sheets for value, _ in s.cells.values()})
 
 
-def unseal(packed: str, *kinds: Kind) -> Iterator[Sealed]:
+def unseal(packed: str, *kinds: Kind) -> Sealed:
+    """The cells of these kinds, or of any."""
     table = np.frombuffer(zlib.decompress(base64.b64decode(packed)), "<u4").reshape(4, -1)
     wanted = np.isin(table[2], [_KINDS.index(kind) for kind in kinds or _KINDS])
-    for row, column, kind, checksum in table.T[wanted].tolist():
-        yield Sealed((row, column), _KINDS[kind], checksum)
+    rows, columns, _, checksums = table[:, wanted].astype(np.int64)
+    return Sealed(rows, columns, checksums)
 
 
 def sums_of(numbers: Floats) -> tuple[int, int]:

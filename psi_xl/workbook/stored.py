@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from python_calamine import CellError
 
 from psi_xl.errors import FileError, InputError
 from psi_xl.kernel.column import Floats
@@ -15,7 +17,7 @@ from psi_xl.sources.readers.spreadsheet import open_book
 from psi_xl.spreadsheet.cells import Ref, sheet_prefix
 from psi_xl.spreadsheet.reading import SavedFile, SavedSheet
 from psi_xl.workbook.record import SHEET, TYPED_IN, Place, ValueCells, read_record
-from psi_xl.workbook.seal import changed_place, checksum_of_value, sums_of, unseal
+from psi_xl.workbook.seal import Kind, Sealed, changed_place, checksum_of_value, sums_of, unseal
 
 
 @dataclass(frozen=True)
@@ -62,15 +64,31 @@ class StoredBook:
         absent = (name for key, name in self.layout.sheets.items() if key not in self.cells)
         return [Difference(name, "this sheet was deleted or renamed") for name in absent]
 
+    def _grid(self, key: str, sealed: Sealed) -> NDArray[np.object_]:
+        """A sheet's values, with room for the sealed cells. Rows and columns count from 1."""
+        rows = self.cells[key]
+        height, width = len(rows), len(rows[0]) if rows else 0
+        room = max(height, sealed.rows.max(initial=0)), max(width, sealed.columns.max(initial=0))
+        grid = np.empty((room[0] + 1, room[1] + 1), object)
+        grid[1 : height + 1, 1 : width + 1] = rows
+        return grid
+
+    def values_at(self, key: str, sealed: Sealed) -> list[Any]:
+        return list(self._grid(key, sealed)[sealed.rows, sealed.columns].tolist())
+
     def changed_constants(self, key: str) -> Iterator[Difference]:
         """Labels, edges and counts. A program that does not calculate stores no result at all."""
-        for place, kind, checksum in unseal(self.layout.seals[key], "constant", "count"):
-            value = self.value(key, place)
-            value = getattr(value, "value", value)  # An error cell is compared as its text.
-            if checksum_of_value(value) != checksum and (kind == "constant" or value is not None):
-                what = "this count" if kind == "count" else "this cell"
-                now = "is empty" if value is None else f"holds {_shown(value)}"
-                yield Difference(self.where(key, place), f"{what} was changed, and now {now}")
+        kinds: dict[Kind, str] = {"constant": "this cell", "count": "this count"}
+        for kind, what in kinds.items():
+            sealed = unseal(self.layout.seals[key], kind)
+            # An error cell is compared as its text.
+            values = [v.value if type(v) is CellError else v for v in self.values_at(key, sealed)]
+            checksums = np.fromiter(map(checksum_of_value, values), np.int64)
+            for n in np.flatnonzero(checksums != sealed.checksums).tolist():
+                if kind == "constant" or values[n] is not None:
+                    now = "is empty" if values[n] is None else f"holds {_shown(values[n])}"
+                    where = self.where(key, (sealed.rows[n], sealed.columns[n]))
+                    yield Difference(where, f"{what} was changed, and now {now}")
 
     def numbers(self, cells: ValueCells) -> Floats:
         """A column of Values. Text gives a number that no value can be."""
@@ -104,13 +122,12 @@ class StoredBook:
 
     def typed_in_blanks(self) -> Iterator[str]:
         """The cells that psi-xl left empty and someone has filled."""
-        for key, rows in self.cells.items():
-            if key in self.layout.seals and key != "values":
-                sealed = {entry.place for entry in unseal(self.layout.seals[key])}
-                for top, row in enumerate(rows, 1):
-                    for left, value in enumerate(row, 1):
-                        if value is not None and value != "" and (top, left) not in sealed:
-                            yield self.where(key, (top, left))
+        for key in (key for key in self.cells if key in self.layout.seals and key != "values"):
+            sealed = unseal(self.layout.seals[key])
+            grid = self._grid(key, sealed)
+            grid[sealed.rows, sealed.columns] = None
+            for row, column in np.argwhere(grid.astype(bool) | (grid == 0)).tolist():
+                yield self.where(key, (row, column))
 
     @cached_property
     def file(self) -> SavedFile | None:
@@ -128,7 +145,7 @@ class StoredBook:
 
     def uncalculated(self) -> list[str]:
         """Formulas that were typed in the yellow cells, by a program that stored no result."""
-        open_cells = {entry.place for entry in unseal(self.layout.seals["settings"], "open")}
+        open_cells = unseal(self.layout.seals["settings"], "open").places
         return [
             self.where(key, place)
             for key, sheet in self._typed_in.items()

@@ -204,6 +204,7 @@ def _parse(path: Path, layout: _Layout, skipped: Counter[str]) -> Iterator[pa.Re
 
     # Every column is read as text: only the baseline may decide what is a number.
     names = [str(place) for place in range(width)]
+    has_quotes = _may_hold_quotes(path)
     with open_bytes(path) as stream:
         batches = pyarrow.csv.open_csv(
             stream,
@@ -217,7 +218,7 @@ def _parse(path: Path, layout: _Layout, skipped: Counter[str]) -> Iterator[pa.Re
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.delimiter,
-                newlines_in_values=True,
+                newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged_row,
             ),
@@ -231,7 +232,7 @@ def _parse(path: Path, layout: _Layout, skipped: Counter[str]) -> Iterator[pa.Re
         for batch in batches:
             if faults:
                 break
-            if stray := _stray_quote(batch, layout):
+            if has_quotes and (stray := _stray_quote(batch, layout)):
                 row, place = stray
                 line = lines_before + row + 1
                 for ragged in ragged_lines:
@@ -244,6 +245,15 @@ def _parse(path: Path, layout: _Layout, skipped: Counter[str]) -> Iterator[pa.Re
             yield batch
     if faults:
         raise InputError(faults[0])
+
+
+def _may_hold_quotes(path: Path) -> bool:
+    """Below the first line. With none, the parser need not look for line breaks in values."""
+    if is_packed(path):
+        return True
+    with path.open("rb") as file:
+        ends_lines_in_cr = b"\r" in file.readline(_LONGEST_LINE).rstrip()
+        return ends_lines_in_cr or any(b'"' in b for b in iter(partial(file.read, 1 << 18), b""))
 
 
 def _stray_quote(batch: pa.RecordBatch, layout: _Layout) -> tuple[int, int] | None:

@@ -6,7 +6,7 @@ from psi_xl.analysis.quality import WARNING_FORMULA, ShareMove
 from psi_xl.analysis.results import Result
 from psi_xl.analysis.sentences import stuck_value
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.cells import Formula, words_formula
+from psi_xl.spreadsheet.cells import THIS_COLUMN, Formula, words_formula
 from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.workbook import formulas
 from psi_xl.workbook.book import Book, tab
@@ -45,14 +45,15 @@ def write(book: Book, sheet: Sheet) -> Warnings:
         step = f"{kind}_share"
         sheet.page_starts.append(sheet.heading(book.words(f"quality.{step}")).top)
         columns = {"variable": (theme.LABEL, 24), "baseline": (_SHARE, 11)}
-        found = book.period_table(sheet, len(book.variables), columns)
+        found = book.period_table(sheet, len(book.variables), columns, book.all_periods)
         for place, (row, variable) in enumerate(zip(found.table, book.variables, strict=True)):
-            block, labels = workings.write(book).of(variable.name), book.current.labels
-            row.set(variable=book.label(variable.name), baseline=block.expected(step))
-            cells = sheet.fill(
-                found.periods.row(place), [block.at(step, p) for p in labels], _SHARE
+            block = workings.write(book).of(variable.name)
+            cells, share = found.periods.row(place), _share(block, kind, THIS_COLUMN)
+            row.set(
+                variable=book.label(variable.name), baseline=_share(block, kind, workings.EXPECTED)
             )
-            for cell, period in zip(cells.cells(), labels, strict=True):
+            block.show(sheet, cells, share, block.results.values(step), _SHARE)
+            for cell, period in zip(cells.cells(), book.all_periods, strict=True):
                 if listed := warnings.rows.get((block.results.key, period, kind)):
                     sheet.highlight(cell, f"{listed['warning']:$}=1", _MARKED)
     return warnings
@@ -133,9 +134,9 @@ def _shares(book: Book, row: Table, result: Result, move: ShareMove) -> None:
         if move.kind == "stuck":
             row.sheet.put(row[key], share, _SHARE.carried)
         else:
-            part = (
-                block.at("count", column).row(-1)
-                if move.kind == "missing"
-                else block.at("outside", column)
-            )
-            row[key] = Formula(f"{part}/{block.at('total', column)}")
+            row[key] = _share(block, move.kind, column)
+
+
+def _share(block: workings.Block, kind: str, column: int) -> Formula:
+    cells = {step: block.at(step, column) for step in ("total", "outside")}
+    return formulas.figure(f"{kind}_share", cells | {"missing": block.at("count", column).row(-1)})

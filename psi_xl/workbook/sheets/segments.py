@@ -76,7 +76,7 @@ def _overview(book: Book, sheet: Sheet, blocks: _Blocks) -> Ref:
                 found = f"IF({holds},{name},{found})"
             word, psi = (
                 sheet.put(worst.row(place).column(column), Formula(found), _WORD),
-                figures.column(column),
+                figures.column(book.all_periods.index(period)),
             )
             shown = psi.row(0) if score else Formula(f"IF(COUNT({psi})>0,MAX({psi}),{word})")
             sheet.put(headline.row(place).column(column), shown, theme.FIGURE)
@@ -139,7 +139,7 @@ def _detail(book: Book, sheet: Sheet, segment: str, own: list[workings.Block]) -
         "watch_from": (theme.NUMBER, 14),
         "act_from": (theme.NUMBER, 11),
     }
-    found = book.period_table(sheet, len(own), columns, series.labels, _WIDTH)
+    found = book.period_table(sheet, len(own), columns, book.all_periods, _WIDTH)
     for place, (row, block) in enumerate(zip(found.table, own, strict=True)):
         variable = block.results.counts.variable
         watch, act = settings.write(book).limits(variable.name)
@@ -149,8 +149,6 @@ def _detail(book: Book, sheet: Sheet, segment: str, own: list[workings.Block]) -
             watch_from=Formula(watch),
             act_from=Formula(act),
         )
-        block.stamp_in(
-            sheet, found.periods.row(place), series.labels, block.psi_or_status(), theme.FIGURE
-        )
+        block.show_psi_or_status(sheet, found.periods.row(place), book.words.tables["status"])
     heat_by_row(sheet, found)
     return found.periods

@@ -6,6 +6,7 @@ from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import THIS_COLUMN, Formula, Ref
 from psi_xl.spreadsheet.sheet import Sheet
 from psi_xl.workbook import formulas
+from psi_xl.workbook.agreement import shown_values
 from psi_xl.workbook.book import Book, PeriodTable, tab
 from psi_xl.workbook.heat_maps import heat_by_row
 from psi_xl.workbook.sheets import settings, variables, workings
@@ -81,8 +82,10 @@ def _table(book: Book, sheet: Sheet, heading: str, series: int, step: str) -> Pe
             row["variable"] = book.link("variables", detail.top, detail)
         else:
             sheet.put(row["variable"], book.label(name), theme.LABEL)
-        cell = f"{block.at(step, THIS_COLUMN)}"
-        if series != book.results.current:
-            cell = block.psi_or_status()
-        block.stamp_in(sheet, found.periods.row(place), book.all_periods, cell, style)
+        first, statuses = found.periods.row(place).column(0), book.words.tables["status"]
+        if series == book.results.current:
+            shown = shown_values(block.results, step, statuses)
+            block.show(sheet, first, f"{block.at(step, THIS_COLUMN)}", shown, style)
+        else:
+            block.show_psi_or_status(sheet, first, statuses)
     return found

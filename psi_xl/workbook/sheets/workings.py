@@ -1,17 +1,20 @@
 """Workings: a block for each variable and a column for each period, with counts and figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from psi_xl import limits
 from psi_xl.analysis.figures import FIGURES, Figure
-from psi_xl.analysis.results import Key, VariableResults
+from psi_xl.analysis.results import BREACHES, Key, VariableResults
 from psi_xl.history.stored import BASELINE
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.cells import LETTERS, PREVIOUS_COLUMN, THIS_COLUMN, Formula, Ref, Value
+from psi_xl.spreadsheet.cells import PREVIOUS_COLUMN, THIS_COLUMN, Formula, Ref, Value
 from psi_xl.spreadsheet.sheet import Sheet
+from psi_xl.spreadsheet.strip import in_column
 from psi_xl.spreadsheet.theme import Style
 from psi_xl.workbook import formulas
 from psi_xl.workbook.agreement import shown_values
@@ -23,9 +26,6 @@ from psi_xl.workbook.sheets import settings, values
 STEP, BIN, EDGE, FROZEN_EDGE, EXPECTED_SHARE, EXPECTED, FIRST_PERIOD = range(1, 8)
 _NUMBER, _COUNT = theme.NUMBER.carried, theme.COUNT.carried
 _IN_BOLD = ("total", "psi")
-# A row's formula is calculated and checked in the newest periods. The earlier ones have the same
-# formula, so they store the kernel's results, and only `verify` calculates them.
-_CALCULATED_PERIODS = 2
 
 
 @dataclass
@@ -57,20 +57,23 @@ class Block:
         """The step that holds `rows` or `effective`. Without weights, that is the total."""
         return size if size in self.rows else "total"
 
-    def psi_or_status(self) -> str:
-        return formulas.psi_or_status(self.at("psi", THIS_COLUMN), self.at("status", THIS_COLUMN))
-
-    def stamp_in(
-        self, sheet: Sheet, cells: Ref, periods: Sequence[str], formula: str, style: Style
+    def show(
+        self, sheet: Sheet, first: Ref, formula: str, shown: Sequence[Value], style: Style
     ) -> None:
-        """A row of another sheet, with THIS_COLUMN standing for each period's column here."""
-        pieces = formula.split(LETTERS[THIS_COLUMN])
-        for column, period in enumerate(periods, cells.left):
-            own = self.columns.get(period)
-            sheet.cells[cells.top, column] = (
-                Formula(LETTERS[own].join(pieces)) if own else None,
-                style,
-            )
+        """Fill a row of another sheet, whose `first` cell is for the first of all periods.
+
+        THIS_COLUMN stands for each period's column here. A dash stands where `shown` has None.
+        """
+        shift, (_, *columns) = FIRST_PERIOD - first.left, self.columns.values()
+        _fill(sheet, first.top, [c - shift for c in columns], shown, style, formula, shift=shift)
+
+    def show_psi_or_status(self, sheet: Sheet, first: Ref, words: Mapping[str, str]) -> None:
+        formula = formulas.psi_or_status(
+            self.at("psi", THIS_COLUMN), self.at("status", THIS_COLUMN)
+        )
+        figures = zip(self.results.values("psi"), self.results.values("status"), strict=True)
+        shown = [psi if word in ("stable", *BREACHES) else words[word] for psi, word in figures]
+        self.show(sheet, first, formula, shown, theme.FIGURE)
 
     @property
     def edges(self) -> Ref:
@@ -126,7 +129,9 @@ def _has_row(figure: Figure, results: VariableResults) -> bool:
         return False
     if figure.key == "points_shift" and results.counts.points is None:
         return False
-    return figure.scope != "newest" and (results.key[1] is None or figure.scope != "whole")
+    return figure.scope in ("every", "stored") or (
+        results.key[1] is None and figure.scope != "newest"
+    )
 
 
 def _lay_out(book: Book, workings: Workings, results: VariableResults) -> Block:
@@ -135,9 +140,9 @@ def _lay_out(book: Book, workings: Workings, results: VariableResults) -> Block:
     if place != workings.current:
         heading.append(words("trend.earlier", baseline=results.series.baseline.sample.label))
     top = sheet.heading(" · ".join(heading))
-    own = book.history.settings_of(results.series)
+    has_sizes = book.settings.weight or results.counts.variable.method == "binned"
     figures = [key for key, figure in FIGURES.items() if _has_row(figure, results)]
-    steps = ["count", "total", *(("rows", "effective") if own.weight or own.binned else ())]
+    steps = ["count", "total", *(("rows", "effective") if has_sizes else ())]
     steps += ["outside", "new_levels", *(["points"] if "points_shift" in figures else [])]
     rows, labels = {}, book.sentences.bins(results)
     for step in (*steps, *figures):
@@ -173,40 +178,53 @@ def _counts(book: Book, workings: Workings, block: Block) -> None:
     is_embedded = block.results.key[:2] == (workings.current, None)
     embeddings = values.write(book) if is_embedded else {}
     tallies = dict(zip(block.columns, (counts.baseline_tally, *counts.tallies), strict=True))
-    for key, tally in tallies.items():
-        cells, column = block.at("count", key), block.columns[key]
-        if not tally:
-            continue
+    carried, outside = {}, {}
+    for key, tally in ((key, tally) for key, tally in tallies.items() if tally):
+        column = block.columns[key]
         if embedded := embeddings.get((key, counts.variable.name)):
+            cells = block.at("count", key)
             _frequency(sheet, block, cells, embedded, tally.counts)
             workings.counted_by_formulas.update(zip(cells.places(), tally.counts, strict=True))
         else:
-            sheet.fill_counts(cells, tally.counts, _COUNT)
+            carried[column] = tally.counts
         if tally.outside or counts.segment is None:
-            sheet.put(block.at("outside", column), tally.outside, _COUNT)
+            outside[column] = tally.outside
         if tally.new_levels:
             names = ", ".join(tally.new_levels)
             sheet.put(block.at("new_levels", column), names, theme.PROSE.carried)
-    columns = [(column, column) for column in block.columns.values()]
-    sheet.stamp(
+    columns = list(carried)
+    for row, by_period in enumerate(zip(*carried.values(), strict=True), block.rows["count"].top):
+        sheet.fill_right(row, columns, by_period, _COUNT)
+    sheet.fill_right(block.rows["outside"].top, list(outside), list(outside.values()), _COUNT)
+    sheet.fill_right(
         block.rows["total"].top,
-        columns,
-        f"SUM({block.at('count', THIS_COLUMN)})",
+        list(block.columns.values()),
+        [sum(tally.counts) if tally else 0 for tally in tallies.values()],
         theme.COUNT.total,
+        f"SUM({block.at('count', THIS_COLUMN)})",
     )
-    _store(sheet, block, "total", [sum(t.counts) if t else 0 for t in counts.tallies])
     if counts.baseline_tally:
         total = f"{block.expected('total'):$}"
         shares = [formulas.share(count, total) for count in block.expected("count").cells()]
         sheet.fill(block.at("count", EXPECTED_SHARE), shares, theme.SHARE)
 
 
-def _store(sheet: Sheet, block: Block, step: str, results: Sequence[Value]) -> None:
-    """`results` has one for each period."""
-    row, (_, *columns) = block.rows[step].top, block.columns.values()
-    for column, result in zip(columns[:-_CALCULATED_PERIODS], results, strict=False):
-        if result is not None:
-            sheet.known[row, column] = result
+def _fill(
+    sheet: Sheet,
+    row: int,
+    columns: Sequence[int],
+    shown: Sequence[Value],
+    style: Style,
+    formula: str = "",
+    **options: Any,
+) -> None:
+    """`Sheet.fill_right`, with a dash where `shown` has None."""
+    if None in shown:
+        for column in compress(columns, (value is None for value in shown)):
+            sheet.put(sheet.at(row, column), NONE, style)
+        columns = list(compress(columns, (value is not None for value in shown)))
+        shown = [value for value in shown if value is not None]
+    sheet.fill_right(row, columns, shown, style, formula, **options)
 
 
 def _frequency(
@@ -235,7 +253,7 @@ def _sizes(sheet: Sheet, block: Block) -> None:
 
 
 def _blanks(book: Book, block: Block) -> dict[str, object]:
-    """The cells that a figure's formula refers to, in whichever column it is stamped."""
+    """The cells that a figure's formula refers to, in whichever column it stands."""
     here = {step: block.at(step, THIS_COLUMN) for step in block.rows}
     baseline = {step: f"{block.expected(step):$c}" for step in block.rows}
     rows, effective = block.step_for("rows"), block.step_for("effective")
@@ -262,27 +280,31 @@ def _blanks(book: Book, block: Block) -> dict[str, object]:
 
 
 def _figures(book: Book, sheet: Sheet, block: Block) -> None:
-    """Each row has one formula, written once and stamped wherever the figure has a value."""
-    results, counts, blanks = block.results, block.results.counts, _blanks(book, block)
-    previous, columns = list(block.columns.values())[:-1], list(block.columns.values())[1:]
+    """Each row has one formula, filled to the right wherever the figure has a value."""
+    results, blanks, (_, *columns) = block.results, _blanks(book, block), block.columns.values()
     for key in (step for step in block.rows if step in FIGURES):
         figure, row, style = FIGURES[key], block.rows[key].top, formulas.style_of(key)
-        style, numbers = style.total if key in _IN_BOLD else style, results.figures[key].tolist()
-        instead: list[Value] = [NONE if number != number else None for number in numbers]
-        if key == "status":
-            instead = [word and Formula(settings.STATUSES[word]) for word in counts.unjudged]
-        elif figure.scope == "stored" and counts.segment is not None:
-            instead, style = (
-                [text or n for text, n in zip(instead, numbers, strict=True)],
-                style.carried,
-            )
-        stamped = [(EXPECTED, EXPECTED)] if figure.in_baseline else []
-        for column, before, value in zip(columns, previous, instead, strict=True):
-            if value is None:
-                stamped.append((column, before))
-            else:
-                sheet.put(sheet.at(row, column), value, style)
-        if stamped:
-            sheet.stamp(row, stamped, formulas.figure(key, blanks), style, is_array=figure.is_array)
-        _store(sheet, block, key, shown_values(results, key, book.words.tables["status"]))
-        book.figure_cells.append(FigureCell("workings", row, None, *results.key, key))
+        style = style.total if key in _IN_BOLD else style
+        shown = shown_values(results, key, book.words.tables["status"])
+        cells = dict(zip(columns, shown, strict=True))
+        if figure.scope in ("last", "stored"):
+            cells = {columns[-1]: shown[-1]} if results.key[1] is None else {}
+        if figure.scope == "stored":
+            stored = len(columns) - len(cells)
+            _fill(sheet, row, columns[:stored], shown[:stored], style.carried)
+        formula = formulas.figure(key, blanks) if cells else ""
+        for column, before, unjudged in zip(
+            columns, block.columns.values(), results.counts.unjudged, strict=False
+        ):
+            if key == "status" and unjudged:
+                sheet.put(sheet.at(row, column), Formula(settings.STATUSES[unjudged]), style)
+                del cells[column]
+            elif before != column - 1 and cells.get(column) is not None:
+                put = sheet.put_array if figure.is_array else sheet.put
+                put(sheet.at(row, column), in_column(formula, column, before), style)
+                del cells[column]
+        _fill(
+            sheet, row, list(cells), list(cells.values()), style, formula, is_array=figure.is_array
+        )
+        period = results.counts.labels[-1] if figure.scope == "last" else None
+        book.figure_cells.append(FigureCell("workings", row, None, *results.key, key, period))
