@@ -96,6 +96,7 @@ def options() -> dict[str, Any]:
         "segment": "channel",
         "score": "score",
         "target": "bad",
+        "cutoff": 640,
         "variables": scorecard,
     }
 

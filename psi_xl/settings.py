@@ -1,5 +1,6 @@
 """What a user can set, in `monitor.toml`, as options, or as keyword arguments."""
 
+import math
 import os
 import re
 import tomllib
@@ -26,7 +27,7 @@ from psi_xl.kernel.stability import (
     check_thresholds,
 )
 from psi_xl.sources.periods import DateOrder, Grain
-from psi_xl.sources.population import Kind, ReadOptions, match_column
+from psi_xl.sources.population import Kind, ReadOptions, match_column, name_key
 from psi_xl.wording import Language
 
 # The tree is missing on purpose: it overstates PSI, so it never feeds a trend or a status.
@@ -49,6 +50,7 @@ class VariableSettings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     watch: float | None = None
     act: float | None = None
     points: list[float] | dict[str, float] | None = None
+    importance: float | None = None
 
 
 _AS_IN_GENERAL = VariableSettings()
@@ -63,12 +65,14 @@ class Settings(Struct, forbid_unknown_fields=True):
     every: Grain | None = None
     columns: list[str] = []
     exclude: list[str] = []
-    segment: str | None = None
+    segment: str | list[str] | None = None
     weight: str | None = None
     score: str | None = None
     target: str | None = None
     bad: list[str] = []
     good: list[str] = []
+    pd: str | None = None
+    cutoff: float | None = None
     binned: bool = False
 
     method: FrozenMethod = "quantile"
@@ -83,6 +87,10 @@ class Settings(Struct, forbid_unknown_fields=True):
     alpha: float = ALPHA
     chance: float = CHANCE
     warn: float = 0.05
+    gini_watch: float = 0.10
+    gini_act: float = 0.20
+    ratio_watch: float = 1.25
+    ratio_act: float = 1.5
 
     encoding: str | None = None
     decimal: DecimalMark | None = None
@@ -109,6 +117,15 @@ class Settings(Struct, forbid_unknown_fields=True):
             raise InputError(f'header must be a row from 1, or "none", not {self.header}.')
         if (self.bad or self.good) and not self.target:
             raise InputError("bad and good need target: the column that holds the outcome.")
+        if self.cutoff is not None and not (self.score and math.isfinite(self.cutoff)):
+            raise InputError("cutoff must be a number, and needs score: the column that it cuts.")
+        for name, least in (("gini", 0), ("ratio", 1)):
+            watch, act = getattr(self, f"{name}_watch"), getattr(self, f"{name}_act")
+            if not least < watch <= act < math.inf:
+                raise InputError(
+                    f"{name}_watch must be above {least} and at most {name}_act, "
+                    f"not {watch!r} and {act!r}."
+                )
         limits.NAME_LENGTH.check(len(self.model), "model")
         for name in ("", *self.variables):
             try:
@@ -138,7 +155,18 @@ class Settings(Struct, forbid_unknown_fields=True):
     def roles(self) -> dict[str, str]:
         """The columns that have another job than to be monitored. Binned counts have none."""
         given = {"period": self.period, "weight": self.weight, "target": self.target}
+        # A PD may be the score too, and is then monitored.
+        given["pd"] = None if name_key(self.pd or "") == name_key(self.score or "") else self.pd
         return {role: column for role, column in given.items() if column and not self.binned}
+
+    @property
+    def segments(self) -> list[str]:
+        """The segment columns."""
+        return (
+            [self.segment]
+            if self.segment and isinstance(self.segment, str)
+            else list(self.segment or [])
+        )
 
     def thresholds(self, variable: str) -> tuple[float, float]:
         own = self.of(variable)
@@ -147,6 +175,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     def reading(self, **changes: Any) -> ReadOptions:
         shared = ReadOptions.__dataclass_fields__.keys() & self.__struct_fields__
         given = {name: getattr(self, name) for name in shared}
+        given |= {"segment": next(iter(self.segments), None), "other_segments": self.segments[1:]}
         return ReadOptions(**{**given, "every": self.every or "month", **changes})
 
     def changed(self, changes: Mapping[str, Any], where: str = "") -> "Settings":
@@ -182,6 +211,9 @@ def _newest_name(old: str, new: str, rename: Mapping[str, str]) -> str:
 def _as_typed(key: str, value: Any) -> Any:
     """Take one value where a list is due, and numbers where their text is."""
     value = value.tolist() if hasattr(value, "tolist") else value
+    if key == "segment" and isinstance(value, list | tuple):
+        names = list({name_key(str(name)): str(name) for name in value}.values())
+        return names if len(names) > 1 else next(iter(names), None)
     if key not in _LISTS:
         return int(value) if key == "header" and str(value).isdecimal() else value
     values = list(value) if isinstance(value, list | tuple | set) else [value]

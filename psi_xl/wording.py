@@ -1,5 +1,7 @@
 """The words of the workbook and of alerts, kept once for each language in `templates/`."""
 
+import os
+import sys
 import tomllib
 from functools import cache
 from typing import Any, Literal
@@ -31,3 +33,15 @@ def words_for(language: Language, *, dated: bool = True) -> Words:
     for table, entries in tables.pop("samples").items():
         tables[table] |= {} if dated else entries
     return Words(tables)
+
+
+def user_language() -> Language:
+    """That of PSI_XL_LANG, or else the system's. A workbook has a language of its own."""
+    names = (os.environ.get(key) for key in ("PSI_XL_LANG", "LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, names), "")
+    if sys.platform == "win32" and not os.environ.get("PSI_XL_LANG"):
+        import ctypes
+        import locale
+
+        name = locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
+    return "zh" if name.lower().startswith("zh") else "en"

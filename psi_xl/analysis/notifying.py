@@ -1,15 +1,16 @@
-"""Telling people of breaches, by mail or chat."""
+"""Telling people of findings, by mail or chat."""
 
 import logging
 from collections.abc import Sequence
 
-from psi_xl.analysis.sentences import Sentences
-from psi_xl.analysis.verdict import Alert, RowsAlert
+from psi_xl.analysis.finding_text import FindingText
 from psi_xl.errors import InputError
-from psi_xl.history.stored import History
+from psi_xl.history.finding import Finding
 
 # WeCom takes 2,048 bytes with the title, and the other services take more.
 _MOST_BYTES = 2_000
+# Later findings have only their headline.
+_IN_FULL = 3
 
 
 class Notifier:
@@ -29,11 +30,11 @@ class Notifier:
             if not len(target):
                 raise InputError(f"--notify URL {number} is not one that Apprise knows.")
 
-    def send(self, history: History, alerts: Sequence[Alert]) -> list[str]:
-        """Sends nothing if there is no alert. Returns a sentence for each notice that failed."""
-        if not alerts:
+    def send(self, text: FindingText, alarms: Sequence[Finding]) -> list[str]:
+        """Sends nothing if there is no alarm. Returns a sentence for each notice that failed."""
+        if not alarms:
             return []
-        title, body = message(history, alerts)
+        title, body = message(text, alarms)
         return [
             f"The notice to --notify URL {number} could not be sent."
             for number, target in enumerate(self._targets, 1)
@@ -41,35 +42,19 @@ class Notifier:
         ]
 
 
-def message(history: History, alerts: Sequence[Alert]) -> tuple[str, str]:
-    sentences = Sentences(history)
-    words = sentences.words
+def message(text: FindingText, alarms: Sequence[Finding]) -> tuple[str, str]:
+    words, history = text.words, text.history
     model = history.settings.model or words("word.report")
-    title = words("alert.title", model=model, count=len(alerts), period=history.current.labels[-1])
-    room = _MOST_BYTES - len((title + words("alert.more", count=len(alerts))).encode())
+    title = words("alert.title", model=model, count=len(alarms), period=history.current.labels[-1])
+    room = _MOST_BYTES - len((title + words("alert.more", count=len(alarms))).encode())
     lines: list[str] = []
-    for alert in alerts:
-        line = _line(history, sentences, alert)
+    for finding in alarms:
+        level = words(f"status.{finding.cause.level}")
+        said = text.text(finding) if len(lines) < _IN_FULL else text.headline(finding)
+        line = words("alert.line", id=finding.id, level=level, text=said)
         room -= len(line.encode()) + 1
         if room < 0:
-            lines.append(words("alert.more", count=len(alerts) - len(lines)))
+            lines.append(words("alert.more", count=len(alarms) - len(lines)))
             break
         lines.append(line)
     return title, "\n".join(lines)
-
-
-def _line(history: History, sentences: Sentences, alert: Alert) -> str:
-    if isinstance(alert, RowsAlert):
-        return sentences.rows_alert(alert)
-    is_judged = alert.status not in ("no data", "too few rows")
-    line = sentences.words(
-        "alert.line" if is_judged else "alert.unjudged",
-        status=sentences.words(f"status.{alert.status}"),
-        variable=history.label(alert.variable),
-        segment="" if alert.segment is None else f" ({sentences.segment(alert.segment)})",
-        period=alert.period,
-        psi=alert.psi,
-        rows=alert.rows or 0,
-        why=sentences.why(alert),
-    )
-    return " ".join([line.strip(), *map(sentences.warning, alert.faults)])

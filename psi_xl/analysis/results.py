@@ -11,9 +11,9 @@ import numpy as np
 from psi_xl.analysis.figures import FIGURES, Figures
 from psi_xl.analysis.period_counts import PeriodCounts
 from psi_xl.analysis.quality import ShareMove, share_moves
+from psi_xl.baseline.points import importance_of
 from psi_xl.baseline.variable import Variable
-from psi_xl.history.stored import BaselineSeries, History
-from psi_xl.sources.population import match_column
+from psi_xl.history.stored import History
 
 BREACHES = ("watch", "act")
 # A variable that vanished is as bad as one that is all missing.
@@ -121,22 +121,17 @@ class Result:
         return unjudged or ("watch" if self.faults else None)
 
 
-def segment_variable(history: History, series: BaselineSeries) -> str | None:
-    """The variable that the segments are levels of. It is followed for the whole only."""
-    names = [variable.name for variable in series.baseline.variables]
-    return match_column(history.settings_of(series).segment or "", names)
-
-
 class Results:
     def __init__(self, history: History) -> None:
         self.history, self.current = history, len(history.baseline_series) - 1
         self.by_key: dict[Key, VariableResults] = {}
         dated = history.dated
         for place, series in enumerate(history.baseline_series):
-            own = segment_variable(history, series)
             for segment in (None, *series.segments):
+                # The column that a segment is a level of is followed for the whole only.
+                own = segment is not None and history.segment_column(series, segment)
                 for variable in series.baseline.variables:
-                    if segment is None or variable.name != own:
+                    if variable.name != own:
                         key = place, segment, variable.name
                         self.by_key[key] = VariableResults(history, key, variable, dated=dated)
         self._in_force = {
@@ -159,8 +154,27 @@ class Results:
         earlier = (found for key, found in self.by_key.items() if key[0] != self.current)
         return [r for found in earlier for r in found if self._in_force[r.period] != found.key[0]]
 
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each model input's share of all importance. It is empty if none was given."""
+        return importance_of(self.history.current.baseline.variables, self.history.settings)
+
+    @cached_property
+    def least_importance(self) -> float:
+        """What a column that is no input of the model counts for."""
+        return min(filter(None, self.importance.values()), default=0) / 2
+
+    def weight(self, variable: str, psi: float | None) -> float:
+        """How much a move matters: its PSI, times its importance if that is known."""
+        if psi is None or not self.importance:
+            return -1 if psi is None else psi
+        is_score = variable == self.history.score_of(self.history.current)
+        return psi * (1 if is_score else self.importance.get(variable) or self.least_importance)
+
     def ranked(self) -> list[Result]:
-        """The whole population's newest results, highest PSI first."""
+        """The whole population's newest results: what is absent, then the weightiest."""
         newest = self.history.current.labels[-1]
         found = [f.at(newest) for key, f in self.by_key.items() if key[:2] == (self.current, None)]
-        return sorted(found, key=lambda r: 1 if r.psi is None else -round(r.psi, 12))
+        return sorted(
+            found, key=lambda r: (r.status != "no data", -round(self.weight(r.variable, r.psi), 15))
+        )

@@ -6,10 +6,9 @@ from typing import Any
 from psi_xl.analysis.figures import FIGURES
 from psi_xl.analysis.quality import ShareMove
 from psi_xl.analysis.results import Key, Result, VariableResults
-from psi_xl.analysis.verdict import RowsAlert
 from psi_xl.history.stored import History
-from psi_xl.kernel.numerals import brief_texts
-from psi_xl.sources.population import RARE_SEGMENTS
+from psi_xl.kernel.numerals import number_text
+from psi_xl.sources.population import RARE_SEGMENTS, segment_parts
 from psi_xl.wording import Words, words_for
 
 
@@ -21,6 +20,7 @@ def _percent(share: float) -> str:
 class Sentences:
     def __init__(self, history: History, words: Words | None = None) -> None:
         self.words = words or words_for(history.settings.lang, dated=history.dated)
+        self._history = history
         self._labels: dict[Key, list[str]] = {}
 
     def bins(self, found: VariableResults) -> list[str]:
@@ -30,13 +30,21 @@ class Sentences:
             self._labels[key] = found.counts.bins.labels(self.words.tables["bin"], brief=True)
         return self._labels[key]
 
-    def segment(self, name: str | None) -> str:
-        """A segment's name. Rows that have none are a segment too."""
-        if name is None:
+    def level(self, segment: str) -> str:
+        """A segment's level. Rows that have none are a segment too."""
+        level = segment_parts(segment)[1]
+        return (
+            self.words("word.rare_segments")
+            if level == RARE_SEGMENTS
+            else level or self.words("word.no_segment")
+        )
+
+    def segment(self, segment: str | None) -> str:
+        """A segment's name, with its column unless that is the first."""
+        if segment is None:
             return self.words("word.all_segments")
-        if name == RARE_SEGMENTS:
-            return self.words("word.rare_segments")
-        return name or self.words("word.no_segment")
+        column = segment_parts(segment)[0]
+        return f"{column}: {self.level(segment)}" if column else self.level(segment)
 
     def top_bin(self, result: Result) -> str | None:
         return None if result.top_place is None else self.bins(result.of)[int(result.top_place) - 1]
@@ -64,26 +72,25 @@ class Sentences:
     def _new_levels(self, names: list[str]) -> str:
         return self.words("why.levels", names=", ".join(names)) if names else ""
 
-    def warning(self, move: ShareMove) -> str:
-        shares = {"usual": _percent(move.usual), "now": _percent(move.now)}
-        return self.words(f"warning.{move.kind}", value=stuck_value(move), **shares)
-
-    def rows_alert(self, alert: RowsAlert) -> str:
-        return self.words(f"rows_alert.{alert.status}", period=alert.period, rows=alert.rows)
-
     def records(self, results: Iterable[Result]) -> list[dict[str, Any]]:
         """Results as the JSON and the DataFrame give them."""
         keys = [key for key, figure in FIGURES.items() if figure.in_json]
         records: list[dict[str, Any]] = []
-        of, by_period = None, []
+        of, by_period, column = None, [], None
         for result in results:
             if result.of is not of:
+                column = (
+                    None
+                    if result.segment is None
+                    else self._history.segment_column(result.of.series, result.segment)
+                )
                 of, by_period = result.of, list(zip(*map(result.of.values, keys), strict=True))
             records.append(
                 {
                     "variable": result.variable,
                     "period": result.period,
-                    "segment": None if result.segment is None else self.segment(result.segment),
+                    "segment": None if result.segment is None else self.level(result.segment),
+                    "segment_column": column,
                     "baseline": result.baseline,
                     "rows": result.rows,
                     **dict(zip(keys, by_period[result.place], strict=True)),
@@ -97,4 +104,4 @@ class Sentences:
 
 
 def stuck_value(move: ShareMove) -> str:
-    return "" if move.value is None else brief_texts([move.value])[0]
+    return "" if move.value is None else number_text(move.value)

@@ -8,23 +8,29 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from psi_xl import __version__
+from psi_xl.analysis.finding_text import FindingText
+from psi_xl.analysis.findings.model import track_model
+from psi_xl.analysis.findings.search import search
+from psi_xl.analysis.lights import lights_of
 from psi_xl.analysis.performance import measured_samples
 from psi_xl.analysis.results import Result, Results
-from psi_xl.analysis.review import Review, recorded_breaches
+from psi_xl.analysis.review import Review, Reviewed, number_findings, reviewed
 from psi_xl.analysis.sentences import Sentences
 from psi_xl.analysis.verdict import Alert, alerts_of
 from psi_xl.baseline.points import check_points, with_points_by_name
 from psi_xl.errors import InputError
 from psi_xl.files import StrPath, check_target, write_whole
 from psi_xl.history import updating
+from psi_xl.history.dataset import Dataset
 from psi_xl.history.embedding import Values
+from psi_xl.history.finding import Finding
 from psi_xl.history.saved_baseline import baseline_json, parse_baseline
 from psi_xl.history.setting_changes import check_renames, events_of, refuse_new_bins
 from psi_xl.history.stored import History, SavedBaseline
 from psi_xl.settings import Settings, read_config
 from psi_xl.sources.periods import PeriodRange, moment_of, period_in_name
 from psi_xl.sources.population import Event, Progress, ReadOptions, no_progress
-from psi_xl.wording import words_for
+from psi_xl.wording import Language, words_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,6 +67,41 @@ class Report:
         return pd.DataFrame(Sentences(self.history).records(self.analysis.in_force()))
 
     @cached_property
+    def reviewed(self) -> list[Reviewed]:
+        return reviewed(self.analysis, self.review)
+
+    def text(self, language: Language | None = None) -> FindingText:
+        words = words_for(language or self.history.settings.lang, dated=self.history.dated)
+        return FindingText(self.analysis, words)
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """The findings that stand in the newest period, weightiest first, as the JSON has them."""
+        return [self.text().record(each) for each in self.reviewed if each.state != "ended"]
+
+    @property
+    def lights(self) -> dict[str, str | None]:
+        """Stability, data, discrimination and calibration. None where one cannot be judged."""
+        return lights_of(self.analysis)
+
+    @property
+    def alarms(self) -> list[Finding]:
+        """What `--fail-on` and `--notify` go by: findings that are open, or that an update met."""
+        runs = self.history.runs
+        met = runs[-1].periods if len(self.history.data_runs) > 1 else ()
+        return [
+            each.finding
+            for each in self.reviewed
+            if each.state == "open"
+            or (
+                each.state == "ended"
+                and each.finding.cause.period in met
+                and not each.finding.acceptance
+                and not each.finding.joined
+            )
+        ]
+
+    @cached_property
     def alerts(self) -> list[Alert]:
         """The last run's breaches, faults in the data and unjudged variables, worst first.
 
@@ -76,12 +117,13 @@ class Report:
     @property
     def notices(self) -> list[str]:
         """What the last run left out or changed, in sentences."""
-        words, run = words_for("en"), self.history.data_runs[-1]
-        english, used = Sentences(self.history, words), ("baseline", "compared")
-        partial = (a for a in self.alerts if not isinstance(a, Result) and a.status == "partial")
+        return self.notices_in("en")
+
+    def notices_in(self, language: Language) -> list[str]:
+        words, used = words_for(language), ("baseline", "compared")
+        run = next(run for run in reversed(self.history.runs) if run.inputs)
         return [
             *(f"{words(f'rows.{use}')}: {n:,}" for use, n in run.rows.items() if use not in used),
-            *map(english.rows_alert, partial),
             *(words(f"event.{event.kind}", **event.blanks) for event in run.events + self.pending),
         ]
 
@@ -95,6 +137,8 @@ class Report:
             "baseline": series.baseline.sample.label,
             "baseline_rows": series.baseline.sample.whole.size.rows,
             "period": series.labels[-1],
+            "lights": self.lights,
+            "findings": self.findings,
             "results": sentences.records(self.analysis.in_force()),
             "overlap": sentences.records(self.analysis.superseded()),
             "performance": [sample.record() for sample in measured_samples(history)],
@@ -181,13 +225,22 @@ def report(
         settings = _settled(start, changes)
         grain = given.grain if isinstance(given, PeriodRange) else "month"
         settings.every = settings.every or grain
-    history, values = updating.start(data, given, settings, _reading(settings, periods, progress))
+    history, values, datasets = updating.start(
+        data, given, settings, _reading(settings, periods, progress)
+    )
     check_points(history.current.baseline.variables, settings, start)
-    return _recorded(Report(history, values, Review().awaiting(history.current.labels[-1])))
+    return _recorded(
+        Report(history, values, Review().awaiting(history.current.labels[-1])), datasets
+    )
 
 
-def _recorded(found: Report, *, restated: bool = False) -> Report:
-    found.history.breaches = recorded_breaches(found.analysis, restated)
+def _recorded(found: Report, datasets: list[Dataset]) -> Report:
+    """A report with the findings of its last run."""
+    history, periods = found.history, found.history.runs[-1].periods
+    if periods:
+        search(found.analysis, datasets, periods)
+    track_model(history)
+    number_findings(found.analysis, found.review, periods if len(history.data_runs) > 1 else ())
     return found
 
 
@@ -201,6 +254,15 @@ def _for_new_data(settings: Settings) -> Settings:
 
 def load(path: StrPath) -> Report:
     """A saved workbook, with the notes and thresholds that were typed in it."""
+    found = _loaded(path)
+    if not any(finding.id for finding in found.history.findings):
+        track_model(found.history)
+        number_findings(found.analysis, found.review)
+    return found
+
+
+def _loaded(path: StrPath) -> Report:
+    """Findings that were made from a format 1 workbook's counts have no numbers yet."""
     from psi_xl.workbook.loading import load_workbook
 
     origin = Path(path).resolve() if Path(path).exists() else Path(path)
@@ -229,29 +291,28 @@ def update(
 
         update("2011-12.xlsx", january).save("2012-01.xlsx")
     """
-    before = last if isinstance(last, Report) else load(last)
+    before = last if isinstance(last, Report) else _loaded(last)
     saved = before.history.settings
     given = parse_baseline(rebaseline)
     start = _for_new_data(given.settings if isinstance(given, SavedBaseline) else saved)
     if isinstance(given, SavedBaseline):
         known = {variable.name for variable in given.baseline.variables}
         renames = {} if known & set(saved.rename.values()) else saved.rename
-        start = msgspec.structs.replace(start, rename=renames | start.rename)
+        start = msgspec.structs.replace(start, rename=renames | start.rename, lang=saved.lang)
     elif given is not None:
         start = with_points_by_name(start, before.history.current.baseline.variables)
     settings = _settled(start, _options(config, options)[1])
     if given is None or isinstance(given, SavedBaseline):
         refuse_new_bins(start, settings)
-    for key in ("lang", "weight"):
-        if getattr(settings, key) != getattr(saved, key):
-            raise InputError(f"{key} cannot change in an update. Start a new report to change it.")
+    if settings.weight != saved.weight:
+        raise InputError("weight cannot change in an update. Start a new report to change it.")
     if overlap < 0:
         raise InputError(f"overlap must be 0 or more, not {overlap}.")
     if discard and not (restate or given is not None):
         raise InputError("discard needs restate or rebaseline: nothing else can discard anything.")
     check_renames(before.history, settings)
     new_baseline = given.baseline if isinstance(given, SavedBaseline) else given
-    history, values = updating.extend(
+    history, values, datasets = updating.extend(
         before.history,
         before.values,
         data,
@@ -263,4 +324,4 @@ def update(
     logged = saved if isinstance(given, SavedBaseline) else start
     history.runs[-1].events += [*before.pending, *events_of(logged, settings)]
     review = before.review.awaiting(history.current.labels[-1])
-    return _recorded(Report(history, values, review, before.origin), restated=restate)
+    return _recorded(Report(history, values, review, before.origin), datasets)

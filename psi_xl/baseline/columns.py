@@ -29,7 +29,7 @@ class ColumnChoice:
                 if name and (name not in optional or match_column(name, baseline.columns))
             ]
 
-        segment = find([settings.segment]) if baseline.has_rows else []
+        segment = find(settings.segments) if baseline.has_rows else []
         required = [*find([settings.score]), *find(settings.columns, inherited), *segment]
         named = {*required, *find(list(settings.variables), inherited)}
         for name in required:

@@ -49,3 +49,13 @@ def with_points_by_name(settings: Settings, variables: Collection[Variable]) -> 
         if isinstance(points := settings.of(variable.name).points, list) and not variable.bins.edges
     }
     return settings.changed({"variables": by_name})
+
+
+def importance_of(variables: Collection[Variable], settings: Settings) -> dict[str, float]:
+    """Shares that add up to 1: of the given importances, or else of each spread of points."""
+    given = {v.name: abs(n) for v in variables if (n := settings.of(v.name).importance) is not None}
+    for variable in variables if not given else ():
+        if (points := points_of(variable, settings)) is not None and not np.isnan(points).all():
+            given[variable.name] = float(np.nanmax(points) - np.nanmin(points))
+    total = sum(given.values())
+    return {name: number / total for name, number in given.items() if total}

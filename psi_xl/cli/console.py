@@ -1,18 +1,19 @@
-"""What the command line shows: progress while it works, and a short ranking at the end."""
+"""What the command line shows: progress while it works, and the findings at the end."""
 
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from psi_xl.errors import some_of
+from psi_xl.wording import user_language
 
 if TYPE_CHECKING:
-    from psi_xl.analysis.sentences import Sentences
     from psi_xl.api.reports import Report
     from psi_xl.sources.population import Progress
 
@@ -46,57 +47,50 @@ def progress_bar() -> Iterator["Progress"]:
         yield show
 
 
-def _warnings(report: "Report", english: "Sentences") -> list[str]:
-    """A segment's warning is left out if the whole population has it too."""
-    from psi_xl.analysis.results import Result
-
-    lines, seen = [], set()
-    results = (alert for alert in report.alerts if isinstance(alert, Result))
-    for result in sorted(results, key=lambda result: result.segment is not None):
-        where = "" if result.segment is None else f" ({english.segment(result.segment)})"
-        for fault in result.faults:
-            if (key := (result.variable, result.period, fault.kind)) not in seen:
-                seen.add(key)
-                name = report.history.label(result.variable)
-                lines.append(f"Warning: {name}{where} in {result.period}: {english.warning(fault)}")
-    return lines
-
-
-def show_ranking(report: "Report", saved: Sequence[Path], *, err: bool = False) -> None:
-    from psi_xl.analysis.sentences import Sentences
-    from psi_xl.wording import words_for
-
-    history, ranked = report.history, report.analysis.ranked()
-    say(f"{history.current.labels[-1]} against {history.current.baseline.sample.label}", err=err)
-    say(f"{'PSI':>8}  {'Status':<13} Variable", err=err)
+def show_findings(report: "Report", saved: Sequence[Path], *, err: bool = False) -> None:
+    """The lights, the findings, the variables that moved, and what the run points out."""
+    history, text = report.history, report.text(user_language())
+    words, show = text.words, partial(say, err=err)
+    newest, baseline = history.current.labels[-1], history.current.baseline.sample.label
+    show(words("console.title", period=newest, baseline=baseline))
+    lights = (
+        f"{words(f'light.{key}')}: {words(f'status.{word}')}"
+        for key, word in report.lights.items()
+        if word
+    )
+    show("   ".join(lights))
+    standing = [each for each in report.reviewed if each.state != "ended"]
+    past = [
+        each for each in report.reviewed if each.finding in report.alarms and each.state == "ended"
+    ]
+    for each in [*standing, *past][:_SHOWN]:
+        finding, level = each.finding, each.finding.cause.level
+        remark = "" if each.remark == "stands" and not each.is_overdue else text.remark(each)
+        said = text.joined([text.text(finding), remark])
+        show(
+            words("alert.line", id=finding.id, level=words(f"status.{level}"), text=said),
+            color=_COLORS.get(level if each.state == "open" else ""),
+        )
+    if len(standing + past) > _SHOWN:
+        show(words("alert.more", count=len(standing + past) - _SHOWN))
+    if not standing:
+        show(words("console.nothing"))
+    ranked = report.analysis.ranked()
+    show(f"{'PSI':>8}  {words('figure.status'):<13} {words('column.variable')}")
     for result in ranked[:_SHOWN]:
         psi = "" if result.psi is None else f"{result.psi:.3f}"
-        line = f"{psi:>8}  {result.status:<13} {history.label(result.variable)}"
-        say(line, err=err, color=_COLORS.get(result.status))
+        line = f"{psi:>8}  {words(f'status.{result.status}'):<13} {history.label(result.variable)}"
+        show(line, color=_COLORS.get(result.status))
     if rest := ranked[_SHOWN:]:
         stable = sum(result.status == "stable" for result in rest)
-        say(f"{'':>8}  and {len(rest)} more, of which {stable} stable", err=err)
-    english = Sentences(history, words_for("en"))
-    newest, breaches = history.current.labels[-1], report.breaches
-    elsewhere = {
-        "Also in breach": [
-            f"{history.label(r.variable)} in {r.period}"
-            for r in breaches
-            if r.period != newest and r.segment is None
-        ],
-        "Segments with a breach": sorted(
-            {english.segment(r.segment) for r in breaches if r.segment is not None}
-        ),
-    }
-    for topic, names in elsewhere.items():
-        if names:
-            say(f"{topic}: {some_of(names, 12)}", err=err, color="yellow")
-    for line in _warnings(report, english)[:_SHOWN]:
-        say(line, err=err, color="yellow")
+        show(f"{'':>10}{words('console.more', count=len(rest), stable=stable)}")
     left_out = defaultdict(list)
     for name, reason in history.passed_over.items() if len(history.data_runs) == 1 else ():
-        left_out[english.words(f"left_out.{reason}").lower()].append(name)
+        left_out[words(f"left_out.{reason}").lower()].append(name)
     for reason, names in left_out.items():
-        say(f"Left out ({reason}): {some_of(names)}", err=err)
-    for line in (*report.notices, *(f"Saved {path}" for path in saved)):
-        say(line, err=err)
+        show(words("console.left_out", reason=reason, names=some_of(names)))
+    for line in (
+        *report.notices_in(user_language()),
+        *(words("console.saved", path=p) for p in saved),
+    ):
+        show(line)

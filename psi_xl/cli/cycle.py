@@ -11,7 +11,7 @@ import click
 
 import psi_xl
 from psi_xl.cli import options as shared
-from psi_xl.cli.console import progress_bar, say, show_ranking
+from psi_xl.cli.console import progress_bar, say, show_findings
 from psi_xl.errors import InputError
 from psi_xl.files import check_target, write_whole
 
@@ -69,11 +69,11 @@ class Delivery:
                 self.output = Path(f"psi-{period}.xlsx")
             progress("Writing", 0, None)
             saved = self._save(report)
-        show_ranking(report, saved, err=self.to_stdout)
-        for failure in notifier.send(report.history, report.alerts) if notifier else ():
+        show_findings(report, saved, err=self.to_stdout)
+        for failure in notifier.send(report.text(), report.alarms) if notifier else ():
             say(f"Warning: {failure}", err=True)
         levels = {"watch": ("watch", "act"), "act": ("act",), None: ()}[self.fail_on]
-        if any(alert.level in levels for alert in report.alerts):
+        if any(finding.cause.level in levels for finding in report.alarms):
             raise SystemExit(LEVEL_REACHED)
 
     def _save(self, report: "Report") -> list[Path]:
@@ -136,7 +136,7 @@ def report(data: tuple[str, ...], **options: Any) -> None:
 @click.option("--overlap", type=int, help="Periods for the old baseline to run on.  [default: 3]")
 @shared.together(
     shared.OUTPUTS,
-    [shared.PERIOD, shared.PERIODS, shared.RENAME],
+    [shared.LANGUAGE, shared.PERIOD, shared.PERIODS, shared.RENAME, shared.CUTOFF],
     shared.THRESHOLDS,
     shared.READING,
 )

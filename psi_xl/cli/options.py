@@ -62,6 +62,7 @@ RENAME = click.option(
     help="Read the column NEW as OLD, from now on. Repeat it for several.",
 )
 
+CUTOFF = click.option("--cutoff", type=float, help="The score from which an application passes.")
 READING = (
     click.option(
         "--sheet",
@@ -107,7 +108,12 @@ ROLES = (
         "--columns", "The columns to monitor.  [default: all but identifiers, free text and dates]"
     ),
     _list("--exclude", "Columns not to monitor."),
-    _column("--segment", "Also compare each segment with its own baseline."),
+    click.option(
+        "--segment",
+        metavar="COLUMN",
+        multiple=True,
+        help="Also compare each segment with its own baseline. Repeat it for several columns.",
+    ),
     _column("--weight", "The weight of each row."),
     _column("--score", "The model's score, to be the headline."),
     _column("--target", "The outcome, for bad rate, KS, AUC and Gini."),
@@ -123,6 +129,8 @@ ROLES = (
         multiple=True,
         help="An outcome that is good; all others are then unknown.",
     ),
+    _column("--pd", "The model's probability of default, for the expected bad rate."),
+    CUTOFF,
     click.option(
         "--binned",
         is_flag=True,
@@ -177,13 +185,13 @@ OUTPUTS = (
         "--fail-on",
         "watch",
         "act",
-        help="Exit with status 3 at this level. Faults in the data count too.",
+        help="Exit with status 3 if a finding at this level is open.",
     ),
     click.option(
         "--notify",
         metavar="URL",
         multiple=True,
         envvar="PSI_XL_NOTIFY",
-        help="Send breaches to this Apprise URL. Also read from PSI_XL_NOTIFY.",
+        help="Send open findings to this Apprise URL. Also read from PSI_XL_NOTIFY.",
     ),
 )

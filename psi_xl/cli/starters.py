@@ -7,7 +7,7 @@ import click
 
 import psi_xl
 from psi_xl.cli import options as shared
-from psi_xl.cli.console import progress_bar, say, show_ranking
+from psi_xl.cli.console import progress_bar, say, show_findings
 from psi_xl.errors import some_of
 from psi_xl.files import check_target
 
@@ -30,7 +30,7 @@ def demo(folder: Path, lang: str | None) -> None:
     with progress_bar() as progress:
         report, saved = write_demo(folder, lang or "en", progress)
     say(STORY)
-    show_ranking(report, [path.resolve() for path in saved])
+    show_findings(report, [path.resolve() for path in saved])
 
 
 @click.command()

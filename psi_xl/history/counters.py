@@ -16,7 +16,7 @@ from psi_xl.kernel.bins import Bins, cross_count
 from psi_xl.kernel.column import Floats, Integers, Levels, Mask, as_levels
 from psi_xl.kernel.levels import LARGE_ROWS, LARGE_SHARE
 from psi_xl.kernel.precision import FEW_ROWS
-from psi_xl.sources.population import ColumnBatch, Size
+from psi_xl.sources.population import ColumnBatch, Size, segment_parts
 
 _NAMED_NEW_LEVELS = 3
 # Kish's effective size stands unless a bin's rows weigh this many times what it allows for.
@@ -33,7 +33,7 @@ class _BinCounts:
 
     def add(self, batch: ColumnBatch) -> Integers:
         """Returns the entries that are out of range or new."""
-        index = self.bins.index(batch.column)
+        index = self.bins.index(batch.column) if batch.index is None else batch.index
         rows = cross_count(batch.slots, index, self.counts.shape, batch.rows)
         self.rows += rows
         if batch.weights is None:
@@ -102,6 +102,7 @@ class VariableCounter:
                 np.array([s == segment for _, s in plan.parts]),
             )
             for segment, bins in variable.segment_bins.items()
+            if segment_parts(segment)[0] is None
         }
         self._fine: dict[str, Floats] = {
             key: np.zeros(len(variable.grid.fine)) for key in fine if variable.grid
@@ -119,7 +120,7 @@ class VariableCounter:
         bins, column = self._variable.bins, batch.column
         outside = self._whole.add(batch)
         for counts, in_segment in self._own.values():
-            counts.add(_part_of(batch, in_segment.take(batch.slots)))
+            counts.add(_part_of(replace(batch, index=None), in_segment.take(batch.slots)))
         # A blank baseline may hide an identifier.
         if len(outside) and not (bins.edges or bins.is_blank):
             self._add_new_levels(_part_of(batch, outside))

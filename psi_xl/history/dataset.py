@@ -3,20 +3,31 @@
 import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
+from psi_xl import limits
 from psi_xl.baseline.variable import Variable
 from psi_xl.history.counting import Counts, count
 from psi_xl.history.outcomes import measure
 from psi_xl.history.plan import Plan
-from psi_xl.history.stored import BASELINE, Period
+from psi_xl.history.stored import BASELINE, Performance, Period
 from psi_xl.history.stray_dates import stray_periods
+from psi_xl.kernel.fit import NumberProfile
 from psi_xl.settings import Settings
 from psi_xl.sources.periods import Moment, check_alike, period_order
-from psi_xl.sources.population import Census, ColumnSpec, Population, match_column
+from psi_xl.sources.population import (
+    Census,
+    ColumnSpec,
+    Population,
+    match_column,
+    segment_key,
+    segments_of,
+)
 
 # The counts of a smaller group would show which bins its few customers are in.
-_LEAST_COUNTED_ROWS = 10
+LEAST_COUNTED_ROWS = 10
 
 
 @dataclass
@@ -29,6 +40,10 @@ class Dataset:
     # The outcomes that count as good only because they were not named as bad.
     taken_as_good: set[str] = field(default_factory=set)
     respelt: dict[str, set[str]] = field(default_factory=dict)
+    # The same rows by each further segment column.
+    others: dict[str, "Dataset"] = field(default_factory=dict)
+    # The plan of the first count, whose rows have their bins worked out.
+    counted: Plan | None = None
 
     @classmethod
     def survey(
@@ -54,7 +69,33 @@ class Dataset:
 
         uses = {period: use_of(period) for period in sorted(rows, key=period_order)}
         check_alike([p for p in uses if p not in stray], census.period_place or population.name)
-        return cls(population, census, uses)
+        dataset = cls(population, census, uses)
+        for column in population.reading.other_segments:
+            dataset._survey_by(column, lambda period: use(period) == "baseline", specs or {})
+        return dataset
+
+    def _survey_by(
+        self, column: str, in_baseline: Callable[[str], bool], specs: Mapping[str, ColumnSpec]
+    ) -> None:
+        reading, profiles = self.population.reading, self.census.profiles
+        known = list(segments_of(column, reading.known_segments))
+        population = self.population.by_segment(
+            replace(reading, segment=column, known_segments=known)
+        )
+        numbers = {n: p for n, p in profiles.items() if isinstance(p, NumberProfile)}
+        census = population.census(in_baseline, {name: specs[name] for name in numbers})
+        for name, profile in numbers.items():
+            if isinstance(found := census.profiles.pop(name), NumberProfile):
+                profile.segments.update(
+                    {segment_key(column, s): p for s, p in found.segments.items()}
+                )
+        self.others[column] = Dataset(population, census, self.uses)
+        limits.SEGMENTS.check(len(self.segments), population.name)
+
+    @property
+    def segments(self) -> list[str]:
+        others = (segment_key(c, level) for c, d in self.others.items() for level in d.segments)
+        return [*dict.fromkeys(self.census.segments.values()), *others]
 
     def periods(self, use: str) -> list[str]:
         return [period for period, found in self.uses.items() if found == use]
@@ -86,20 +127,49 @@ class Dataset:
         newest = max(plan.keys, key=lambda key: (key != BASELINE, period_order(key)))
         found = count(self.population, plan, variables, {BASELINE, newest}, embedded)
         self.respelt = found.respelt | self.respelt
-        numbers = [variable.name for variable in variables if variable.bins.kind != "text"]
-        score = match_column(settings.score or "", numbers)
-        if score or settings.target:
-            measured, self.taken_as_good = measure(self.population, plan, settings, score)
-            for key, performance in measured.items():
-                found.periods[key].performance = performance
+        for key, performance in self.measure(plan, variables, settings).items():
+            found.periods[key].performance = performance
+        self._mark_shares(plan, found.periods)
+        self._add_days(plan, found.periods)
+        for column, other in self.others.items():
+            other_plan = Plan.of(other.census, plan.key_of_period)
+            again = count(
+                other.population, other_plan, [_for_segments(v, column) for v in variables]
+            )
+            other._mark_shares(other_plan, again.periods)
+            for key, period in again.periods.items():
+                found.periods[key].segments |= {
+                    segment_key(column, level): part for level, part in period.segments.items()
+                }
+        self.counted = self.counted or plan
+        return found
+
+    def measure(
+        self, plan: Plan, variables: Sequence[Variable], settings: Settings
+    ) -> dict[str, Performance]:
+        """The performance of each key, if there is a score, a target or a PD."""
+        by_name = {variable.name: variable for variable in variables}
+        score = by_name.get(match_column(settings.score or "", list(by_name)) or "")
+        if not (score or settings.target or settings.pd):
+            return {}
+        measured, self.taken_as_good = measure(self.population, plan, settings, score)
+        for column, other in self.others.items() if settings.target else ():
+            again, _ = measure(
+                other.population, Plan.of(other.census, plan.key_of_period), settings, score
+            )
+            for key, found in again.items():
+                measured[key].segments |= {
+                    segment_key(column, s): p for s, p in found.segments.items()
+                }
+        return measured
+
+    def _mark_shares(self, plan: Plan, periods: Mapping[str, Period]) -> None:
         for group, name in self.census.shares:
             if group in plan.slots:
                 key, segment = plan.parts[plan.slots[group]]
-                for part in (found.periods[key].whole, found.periods[key].part(segment)):
+                for part in (periods[key].whole, periods[key].part(segment)):
                     if name in part.tallies:
                         part.tallies[name].are_shares = True
-        self._add_days(plan, found.periods)
-        return found
 
     def count_for_storing(
         self,
@@ -110,18 +180,18 @@ class Dataset:
     ) -> Counts:
         """`count`, with only the size of each very small period or segment."""
         found = self.count(plan, variables, settings, embedded)
-        least = min(_LEAST_COUNTED_ROWS, settings.min_rows) if self.population.has_rows else 0
+        least = min(LEAST_COUNTED_ROWS, settings.min_rows) if self.population.has_rows else 0
         for key, period in found.periods.items():
             parts = [*period.segments.values(), *([] if key == BASELINE else [period.whole])]
             for part in (part for part in parts if part.size.rows < least and part.tallies):
                 part.tallies, part.withheld = {}, True
-            if period.whole.withheld:
-                period.performance = period.days = None
+            withhold_performance(period, period.performance)
+            period.days = None if period.whole.withheld else period.days
         return found
 
     def _add_days(self, plan: Plan, periods: Mapping[str, Period]) -> None:
         """A baseline gets its days only if they are more than one label for each period."""
-        keys = {group.period: plan.parts[slot][0] for group, slot in plan.slots.items()}
+        keys = plan.key_of_period
         days: dict[str | None, list[dt.date]] = defaultdict(list)
         for day in self.census.days:
             days[keys.get(Moment(day, "day").label(self.population.reading.every))].append(day)
@@ -129,3 +199,18 @@ class Dataset:
         for key, period in periods.items():
             if len(days[key]) > (labels if key == BASELINE else 0):
                 period.days = min(days[key]), max(days[key])
+
+
+def withhold_performance(period: Period, performance: Performance | None) -> None:
+    """Give a period its performance, without that of the groups that are too small to count."""
+    period.performance = None if period.whole.withheld else performance
+    if performance:
+        kept = (name for name in performance.segments if period.part(name).tallies)
+        performance.segments = {name: performance.segments[name] for name in kept}
+
+
+def _for_segments(variable: Variable, column: str) -> Variable:
+    """The variable with the bins of this column's segments, under their levels."""
+    keys = segments_of(column, variable.segment_bins)
+    own = {level: variable.segment_bins[key] for level, key in keys.items()}
+    return structs.replace(variable, grid=None, segment_bins=own)

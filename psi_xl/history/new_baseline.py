@@ -63,13 +63,12 @@ def start_series(
         reference = open_population(given, whole, label=ALL_ROWS)
         choice = ColumnChoice(settings, reference, current, inherited)
         datasets = [Dataset.survey(reference, lambda _: "baseline", choice.specs)]
-        segments = list(dict.fromkeys(datasets[0].census.segments.values()))
-        current.reading = replace(reading, known_segments=segments)
+        current.reading = replace(reading, known_segments=datasets[0].segments)
         datasets.append(Dataset.survey(current, lambda _: "compared"))
         periods, label = [], reference.name
     first = datasets[0]
-    if target := settings.roles.get("target"):
-        find_column(target, first.population.columns, first.population.name)
+    for role in settings.roles.keys() & {"target", "pd"}:
+        find_column(settings.roles[role], first.population.columns, first.population.name)
     variables = _fit(choice, first, settings, before.current.baseline.variables if before else ())
     held_once = _levels_of_one_row(first, variables)
     first.census.profiles.clear()

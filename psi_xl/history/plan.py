@@ -50,5 +50,9 @@ class Plan:
         places = {key: place for place, key in enumerate(self.keys)}
         return np.array([places[key] for key, _ in self.parts], np.int16)
 
+    @property
+    def key_of_period(self) -> dict[str, str]:
+        return {group.period: self.parts[slot][0] for group, slot in self.slots.items()}
+
     def size(self, key: str) -> Size:
         return total_size(self.sizes[self.keys[key]])

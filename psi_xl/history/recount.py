@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
+from psi_xl.history.crossing import cross, freeze_crosses, spans_of
 from psi_xl.history.dataset import Dataset
 from psi_xl.history.new_baseline import ALL_ROWS
-from psi_xl.history.stored import BaselineSeries, History, Period
+from psi_xl.history.plan import Plan
+from psi_xl.history.stored import BASELINE, BaselineSeries, History, Performance, Period
 from psi_xl.sources.opening import open_population, split_files
-from psi_xl.sources.population import RARE_SEGMENTS, Progress
+from psi_xl.sources.population import RARE_SEGMENTS, Progress, segment_parts
 
 
 @dataclass
@@ -81,21 +84,28 @@ def _compare(
     if not plan.parts:
         return
     settings = history.settings_of(series)
+    late = {key for run in history.runs for key in run.outcomes}
     for key, again in dataset.count(plan, series.baseline.variables, settings).periods.items():
         by_segment = settings.segment == history.settings.segment
         label = key or f"baseline {samples[key].label}"
         found.samples.append(label)
         found.differences += [
-            (label, problem) for problem in _differences(samples[key], again, by_segment)
+            (label, problem)
+            for problem in _differences(samples[key], again, by_segment, key in late)
         ]
+    found.differences += _evidence_differences(history, series, dataset, plan)
 
 
-def _differences(recorded: Period, again: Period, by_segment: bool) -> Iterator[str]:
+def _differences(
+    recorded: Period, again: Period, by_segment: bool, has_late_outcomes: bool
+) -> Iterator[str]:
     # A segment that was too rare to name may have been named since, and its rows with it.
-    named = [name for name in recorded.segments if by_segment and name != RARE_SEGMENTS]
+    named = [
+        name for name in recorded.segments if by_segment and segment_parts(name)[1] != RARE_SEGMENTS
+    ]
     for segment in (None, *named):
         then, now = recorded.part(segment), again.part(segment)
-        place = "" if segment is None else f" in segment {segment!r}"
+        place = "" if segment is None else f" in segment {segment_parts(segment)[1]!r}"
         if then.size.rows != now.size.rows:
             yield f"the data has {now.size.rows:,} rows{place}, but the workbook {then.size.rows:,}"
             continue
@@ -103,8 +113,59 @@ def _differences(recorded: Period, again: Period, by_segment: bool) -> Iterator[
             other = now.tallies.get(name)
             if not (other and np.allclose(tally.array, other.array, rtol=1e-11, atol=0)):
                 yield f"the counts of {name}{place} differ from the data's"
-    if recorded.performance and again.performance:
-        for name in recorded.performance.__struct_fields__:
-            figures = [getattr(each.performance, name) or 0 for each in (recorded, again)]
-            if not np.isclose(figures[0], figures[1], rtol=1e-9):
-                yield f"{name} is {figures[1]:.6g} in the data, not {figures[0]:.6g}"
+    first, second = recorded.performance, again.performance
+    # Outcomes that came later are checked against the file that brought them.
+    if first and second and (second.known_rows or not has_late_outcomes):
+        yield from _performance_differences(first, second)
+
+
+def _performance_differences(then: Performance, now: Performance) -> Iterator[str]:
+    for name in ("known_rows", "known", "bad", "ks", "auc", "mean_score"):
+        figures = [getattr(each, name) or 0 for each in (then, now)]
+        if not np.isclose(figures[0], figures[1], rtol=1e-9):
+            yield f"{name} is {figures[1]:.6g} in the data, not {figures[0]:.6g}"
+    counts = [(each.bands.known, each.bands.bad) for each in (then, now) if each.bands]
+    if len(counts) == 2 and not np.allclose(counts[0], counts[1]):
+        yield "the outcomes by score band differ from the data's"
+
+
+def _evidence_differences(
+    history: History, series: BaselineSeries, dataset: Dataset, plan: Plan
+) -> Iterator[tuple[str, str]]:
+    """The counts behind each finding, from cross tables that are made again."""
+    findings = [f for f in history.findings if history.baseline_series[f.cause.series] is series]
+    leads: dict[str, list[str]] = {BASELINE: list(series.baseline.crosses)}
+    for cause in (finding.cause for finding in findings):
+        lead = (
+            cause.where.column
+            if cause.where and not cause.where.segment
+            else cause.mix and cause.variable
+        )
+        for label in (cause.pooled or [cause.period]) if lead else ():
+            leads[label] = list({*leads.get(label, ()), str(lead)})
+    dataset.counted, baseline = plan, structs.replace(series.baseline, crosses={})
+    tables, spans = cross(dataset, baseline, leads), spans_of(baseline)
+    freeze_crosses(baseline, tables.get(BASELINE, {}))
+    for name, frozen in baseline.crosses.items():
+        if not np.allclose(frozen, series.baseline.crosses[name], rtol=1e-9):
+            yield (
+                f"baseline {baseline.sample.label}",
+                f"the counts by {name} differ from the data's",
+            )
+    for finding in findings:
+        cause, labels = finding.cause, finding.cause.pooled or [finding.cause.period]
+        if not all(label in tables for label in labels):
+            continue
+        if cause.mix:
+            table = tables[cause.period][str(cause.variable)][:, spans[cause.mix.variable]]
+            is_same = np.allclose(
+                [table[rows].sum(axis=0) for rows in cause.mix.rows], cause.mix.counts
+            )
+        elif cause.where and cause.in_group and not cause.where.segment:
+            row = series.variable(cause.where.column).bins.labels().index(cause.where.level)
+            counts = np.sum([tables[label][cause.where.column][row] for label in labels], axis=0)
+            is_same = np.allclose(counts[spans[str(cause.variable)]], cause.in_group.actual)
+        else:
+            continue
+        if not is_same:
+            yield cause.period, f"the evidence for {finding.id} differs from the data's"

@@ -8,6 +8,7 @@ from psi_xl.history.dataset import Dataset
 from psi_xl.history.stored import BaselineSeries, History, Period
 from psi_xl.kernel.stability import MIN_ROWS
 from psi_xl.sources.periods import check_alike, period_order
+from psi_xl.sources.population import segment_parts
 
 # A restatement with under this share of a period's rows is more likely an addition to them.
 _LEAST_KEPT = 2 / 3
@@ -58,7 +59,7 @@ def _lost_results(old: Period, new: Period) -> list[str]:
         if name not in kept or (tally.has_values and not kept[name].has_values)
     ]
     segments = [
-        name or "(Missing)"
+        segment_parts(name)[1] or "(Missing)"
         for name, part in old.segments.items()
         if part.size.rows >= MIN_ROWS and name not in new.segments
     ]

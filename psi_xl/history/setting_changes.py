@@ -9,7 +9,7 @@ from psi_xl.settings import Settings, VariableSettings
 from psi_xl.sources.population import Event, match_column
 
 _FROZEN = {
-    *("every", "columns", "exclude", "segment", "weight", "score", "target", "bad", "good"),
+    *("every", "columns", "exclude", "segment", "weight", "score", "target", "bad", "good", "pd"),
     *("binned", "method", "bins", "special", "min_share", "kind", "edges"),
 }
 _RECORDED = {
@@ -20,6 +20,7 @@ _RECORDED = {
     "alpha",
     "chance",
     "warn",
+    *("cutoff", "gini_watch", "gini_act", "ratio_watch", "ratio_act", "lang"),
     "points",
     "missing",
     "rename",

@@ -13,11 +13,12 @@ import numpy as np
 from msgspec import Struct
 
 from psi_xl.baseline.variable import Variable
+from psi_xl.history.finding import Finding
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats
 from psi_xl.settings import Settings
 from psi_xl.sources.periods import moment_of, period_order
-from psi_xl.sources.population import RARE_SEGMENTS, Event, Input, Size
+from psi_xl.sources.population import RARE_SEGMENTS, Event, Input, Size, match_column, segment_parts
 
 FORMAT = 2
 # The baseline's key wherever it stands among periods.
@@ -69,6 +70,16 @@ class Counted(Struct, omit_defaults=True):
     withheld: bool = False
 
 
+class Bands(Struct, omit_defaults=True):
+    """For each of the score's bins: all its weight, that with an outcome, and that which is bad."""
+
+    weight: list[Count]
+    known: list[Count]
+    bad: list[Count]
+    mean_scores: list[float | None] = []
+    mean_pds: list[float | None] = []
+
+
 class Performance(Struct, omit_defaults=True):
     """`auc` is the chance that a bad row scores higher than a good one."""
 
@@ -78,6 +89,12 @@ class Performance(Struct, omit_defaults=True):
     ks: float | None = None
     auc: float | None = None
     mean_score: float | None = None
+    # As in `Separation`.
+    spreads: tuple[float, float] | None = None
+    bands: Bands | None = None
+    # Some cut-offs, each with the share of the scored weight that is under it and over it.
+    cutoffs: list[tuple[float, float, float]] = []
+    segments: "dict[str, Performance]" = {}
 
 
 class Period(Struct, omit_defaults=True):
@@ -88,6 +105,8 @@ class Period(Struct, omit_defaults=True):
     segments: dict[str, Counted] = {}
     performance: Performance | None = None
     days: tuple[dt.date, dt.date] | None = None
+    # The rows whose score is not the sum of their points, if a scorecard was there to check it.
+    misscored: int | None = None
 
     def part(self, segment: str | None) -> Counted:
         return self.whole if segment is None else self.segments.get(segment, _NO_ROWS)
@@ -103,6 +122,9 @@ class Baseline(Struct):
     inputs: list[Input]
     variables: list[Variable]
     sample: Period
+    # By variable: a row for each of its bins, with the counts in every variable's bins in turn.
+    # They are kept for the variables whose levels are groups, and for the score.
+    crosses: dict[str, list[list[Count]]] = {}
 
 
 class BaselineSeries(Struct):
@@ -128,11 +150,24 @@ class BaselineSeries(Struct):
 
     @property
     def high_is_good(self) -> bool:
-        """Which way the score points, going by the first sample that has outcomes."""
-        measured = (period.performance for period in self.samples.values())
-        return next(
-            (found.auc < 0.5 for found in measured if found and found.auc is not None), False
-        )
+        """Which way the score points, by the first sample that has outcomes, or else by its PDs.
+
+        With neither, a score from 0 to 1 is a PD, and any other is points.
+        """
+        measured = [p.performance for p in self.samples.values() if p.performance]
+        if aucs := [found.auc for found in measured if found.auc is not None]:
+            return aucs[0] < 0.5
+        bands = measured[0].bands if measured else None
+        pds = [pd for pd in bands.mean_pds[:-1] if pd is not None] if bands else []
+        if len(pds) > 1:
+            return pds[0] > pds[-1]
+        return bool(measured) and not 0 <= (measured[0].mean_score or 0) <= 1
+
+    def variable(self, name: str) -> Variable:
+        return next(variable for variable in self.baseline.variables if variable.name == name)
+
+    def variable_named(self, column: str) -> str | None:
+        return match_column(column, [variable.name for variable in self.baseline.variables])
 
     def oriented(self, auc: float) -> float:
         """AUC with the score read the same way in every period, so that a reversal shows."""
@@ -144,13 +179,16 @@ class BaselineSeries(Struct):
         sample = self.baseline.sample.segments
         known = sorted(sample, key=lambda name: (-sample[name].size.rows, name))
         later = (name for period in self.periods for name in sorted(period.segments))
-        return sorted(dict.fromkeys([*known, *later]), key=lambda name: name == RARE_SEGMENTS)
+        parts = {name: segment_parts(name) for name in (*known, *later)}
+        return sorted(
+            parts, key=lambda name: (parts[name][0] or "", parts[name][1] == RARE_SEGMENTS)
+        )
 
 
 class Run(Struct):
     """One `report` or `update`. `rows` says where every row that was read went.
 
-    A run with no periods only saved what was edited in a workbook.
+    A run with no periods only brought outcomes, or saved what was edited in a workbook.
     """
 
     date: dt.date
@@ -159,16 +197,8 @@ class Run(Struct):
     rows: dict[str, int]
     periods: list[str]
     events: list[Event]
-
-
-class Breach(Struct, array_like=True):
-    """A breach as it was recorded for Review. Later settings do not change it."""
-
-    period: str
-    variable: str
-    segment: str | None
-    status: str
-    psi: float | None
+    # The periods, or BASELINE, whose outcomes it brought later.
+    outcomes: list[str] = []
 
 
 class History(Struct):
@@ -178,7 +208,9 @@ class History(Struct):
     baseline_series: list[BaselineSeries]
     runs: list[Run]
     left_out: dict[str, str]
-    breaches: list[Breach] = []
+    findings: list[Finding] = []
+    # The settings that the findings were made with, if they have been edited since.
+    judged_by: Settings | None = None
 
     @property
     def current(self) -> BaselineSeries:
@@ -202,11 +234,19 @@ class History(Struct):
     @property
     def passed_over(self) -> dict[str, str]:
         """The columns that psi-xl left out by its own judgement, with the reasons."""
-        asked = ("period", "weight", "target", "excluded", "not_chosen")
+        asked = ("period", "weight", "target", "pd", "excluded", "not_chosen")
         return {name: why for name, why in self.left_out.items() if why not in asked}
 
     def label(self, variable: str) -> str:
         return self.settings.of(variable).label or variable
+
+    def segment_column(self, series: BaselineSeries, segment: str) -> str:
+        """The column that a segment is a level of, under its variable's name if it has one."""
+        column = segment_parts(segment)[0] or self.settings_of(series).segments[0]
+        return series.variable_named(column) or column
+
+    def score_of(self, series: BaselineSeries) -> str | None:
+        return series.variable_named(self.settings_of(series).score or "")
 
     def settings_of(self, series: BaselineSeries) -> Settings:
         """The roles and points of a series. Thresholds are always those in force."""

@@ -15,6 +15,8 @@ from psi_xl.sources.population import COMMON_SHARE
 LEAST_RISE, MANY_TIMES = 0.01, 5
 # A value under this share has no bin of its own, so PSI can miss it doubling by a large rise.
 _SHARES_A_BIN, _LARGE_RISE = 0.1, 0.05
+# From this share on, a value has displaced the others.
+NEARLY_ALL = 0.9
 # Any of about this many values could have come out on top by chance.
 _CANDIDATES = 100
 # When this many values rise alike, as in a new price list, none of them is stuck.
@@ -76,7 +78,10 @@ def _stuck(
             )
             # If the value next to it grew nearly as much, the distribution has shifted.
             is_spike = count / usual > 2 * neighbours_growth(value)
-            if is_spike and (share >= MANY_TIMES * usual_share or (is_large and bins.edges)):
+            has_all = share >= NEARLY_ALL and 1 - share <= (1 - usual_share) / MANY_TIMES
+            if has_all or (
+                is_spike and (share >= MANY_TIMES * usual_share or (is_large and bins.edges))
+            ):
                 risen.append(StuckValue(value, count, usual))
     risen.sort(key=lambda found: -found.rows)
     if not risen or (

@@ -4,7 +4,7 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -35,16 +35,22 @@ class Changes:
     overlap: int = OVERLAP
 
 
-def start(
-    data: Any, baseline: Any, settings: Settings, reading: ReadOptions
-) -> tuple[History, Values]:
+class Updated(NamedTuple):
+    """A history after a run. The last of `datasets` is the data that was compared."""
+
+    history: History
+    values: Values
+    datasets: list[Dataset]
+
+
+def start(data: Any, baseline: Any, settings: Settings, reading: ReadOptions) -> Updated:
     """Freeze a baseline and compare the data's periods with it."""
     new = start_series(data, baseline, settings, reading)
     refusals.check_copies(new.series, new.datasets[-1])
     history, periods = History(settings, [new.series], [], new.left_out), new.series.labels
     events = notices_on(history, new.datasets, periods, baseline_is_new=True)
     history.runs.append(new_run(events, new.datasets, periods))
-    return history, new.values
+    return Updated(history, new.values, new.datasets)
 
 
 def extend(
@@ -54,10 +60,11 @@ def extend(
     settings: Settings,
     reading: ReadOptions,
     changes: Changes,
-) -> tuple[History, Values]:
+) -> Updated:
     """A new history with the data's periods added. `before` is left as it is."""
     copies = [structs.replace(series) for series in before.baseline_series]
-    history = History(settings, copies, [*before.runs], {**before.left_out}, before.breaches)
+    findings = list(map(structs.replace, before.findings))
+    history = History(settings, copies, [*before.runs], {**before.left_out}, findings)
     if settings.segment == before.settings.segment:
         reading = replace(reading, known_segments=before.current.segments)
     if changes.rebaseline is None:
@@ -89,7 +96,7 @@ def extend(
     refusals.check_size(history.baseline_series)
     notices = notices_on(history, datasets, added, baseline_is_new=changes.rebaseline is not None)
     history.runs.append(new_run(notices + events, datasets, added))
-    return history, values
+    return Updated(history, values, datasets)
 
 
 def new_run(

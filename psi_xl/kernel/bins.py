@@ -70,6 +70,7 @@ class Bins:
     special: tuple[float, ...] = ()
     tolerance: Tolerance = EXACT
     exact: bool = False
+    cuts: tuple[float, ...] = ()
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:

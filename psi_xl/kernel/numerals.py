@@ -60,9 +60,9 @@ def number_text(number: float) -> str:
 
 
 def brief_texts(numbers: Sequence[float]) -> list[str]:
-    """Numbers in as few digits as keep them apart, but never under 7 or short of the point."""
-    for digits in range(7, 16):
-        texts = [f"{n + 0.0:.{min(15, max(digits, len(f'{n:.0f}') + 2))}g}" for n in numbers]
+    """Numbers in as few digits as keep them apart, but never under 4 or short of the point."""
+    for digits in range(4, 16):
+        texts = [f"{n + 0.0:.{min(15, max(digits, len(f'{abs(n):.0f}')))}g}" for n in numbers]
         if len(set(texts)) == len(texts):
             break
     return texts

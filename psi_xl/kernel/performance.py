@@ -11,10 +11,15 @@ from psi_xl.kernel.column import Floats, require_numbers
 
 @dataclass(frozen=True)
 class Separation:
-    """`auc` is the chance that a bad row scores higher than a good one; ties count half."""
+    """`auc` is the chance that a bad row scores higher than a good one; ties count half.
+
+    The variance of AUC is `bad_spread` / bad rows + `good_spread` / good rows (DeLong and others).
+    """
 
     ks: float
     auc: float
+    bad_spread: float
+    good_spread: float
 
 
 def separation(scores: Floats, bad: Floats, good: Floats) -> Separation | None:
@@ -27,7 +32,10 @@ def separation(scores: Floats, bad: Floats, good: Floats) -> Separation | None:
     bad, good = bad / bad.sum(), good / good.sum()
     good_so_far = good.cumsum()
     ks = np.abs(bad.cumsum() - good_so_far).max()
-    return Separation(float(ks), float(bad @ (good_so_far - good / 2)))
+    good_below, bad_above = good_so_far - good / 2, 1 - bad.cumsum() + bad / 2
+    auc = float(bad @ good_below)
+    spreads = float(bad @ (good_below - auc) ** 2), float(good @ (bad_above - auc) ** 2)
+    return Separation(float(ks), auc, *spreads)
 
 
 def as_outcomes(values: Any, name: str) -> Floats:

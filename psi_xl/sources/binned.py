@@ -16,7 +16,9 @@ from psi_xl.sources.population import (
     Census,
     ColumnBatch,
     ColumnSpec,
+    CrossTables,
     Group,
+    OutcomeColumns,
     Outcomes,
     ReadOptions,
     Size,
@@ -125,11 +127,20 @@ class BinnedCounts:
                     ColumnBatch(np.array(places), column, np.array(counts), np.array(counts)),
                 )
 
-    def outcomes(
-        self, slots: Mapping[Group, int], score: str | None, target: str | None
-    ) -> Iterator[Outcomes]:
-        if target:
-            raise InputError("target needs rows with outcomes, which binned counts do not have.")
+    def cross(
+        self,
+        slots: Mapping[Group, int],
+        bins: Mapping[str, Bins],
+        leads: Mapping[int, Sequence[str]],
+    ) -> CrossTables:
+        return {}
+
+    def by_segment(self, reading: ReadOptions) -> "BinnedCounts":
+        return BinnedCounts(self._chunks.tables, reading)
+
+    def outcomes(self, slots: Mapping[Group, int], columns: OutcomeColumns) -> Iterator[Outcomes]:
+        if columns.target or columns.pd:
+            raise InputError("target and pd need rows, which binned counts do not have.")
         return iter(())
 
 

@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,7 +13,16 @@ import pyarrow as pa
 
 from psi_xl import limits
 from psi_xl.errors import InputError, some_of
-from psi_xl.kernel.column import Floats, Integers, Levels, Mask, WordAmongNumbers, as_weights
+from psi_xl.kernel.bins import Bins
+from psi_xl.kernel.column import (
+    Column,
+    Floats,
+    Integers,
+    Levels,
+    Mask,
+    WordAmongNumbers,
+    as_weights,
+)
 from psi_xl.sources.cells import read_levels, read_numbers, to_arrow
 from psi_xl.sources.grouping import Grouper
 from psi_xl.sources.periods import moment_of, period_in_name, refuse_counts
@@ -44,6 +53,8 @@ class Chunk:
     grouper: Grouper
     # The period's column without its times of day, if the table has that column.
     days: Levels | None
+    # Each row's bin, by column. It is kept for the passes that follow.
+    indexes: dict[str, tuple[Bins, Integers]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -73,6 +84,18 @@ class Chunk:
             return self.try_numbers(column)
         except WordAmongNumbers as error:
             raise stray_word(self.table.where(column), error) from None
+
+    def conformed(self, column: str, bins: Bins) -> Column:
+        if bins.kind == "text" or bins.is_blank:
+            return bins.conform(self.levels(column), self.table.decimal)
+        return self.numbers(column)
+
+    def index(self, column: str, bins: Bins, values: Column | None = None) -> Integers:
+        """Each row's bin. `values` spares reading the column again."""
+        if column not in self.indexes or self.indexes[column][0] is not bins:
+            values = self.conformed(column, bins) if values is None else values
+            self.indexes[column] = bins, bins.index(values)
+        return self.indexes[column][1]
 
     def weights(self) -> Floats | None:
         name = self.reading.weight

@@ -13,7 +13,7 @@ from psi_xl.kernel.column import Integers, Levels
 from psi_xl.kernel.levels import main_spellings
 from psi_xl.kernel.precision import FEW_ROWS
 from psi_xl.sources.periods import DateOrder, date_order, period_in_name, period_of, read_moment
-from psi_xl.sources.population import RARE_SEGMENTS, Group, ReadOptions, Size
+from psi_xl.sources.population import RARE_SEGMENTS, Group, ReadOptions, Size, segments_of
 
 
 class Grouper:
@@ -88,7 +88,7 @@ def segment_names(
         if segment is not None:
             rows[segment] += size.rows
             baseline[segment] += size.rows * in_baseline(period)
-    names = {name: name for name in known}
+    names = {name: name for name in segments_of(None, known)}
     for spellings in (+baseline, rows):
         by_key = {spelling_key(name): name for name in reversed(names.values())}
         for name, main in main_spellings(spellings).items():

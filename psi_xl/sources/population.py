@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
@@ -36,6 +36,8 @@ class ReadOptions:
     binned: bool = False
     period: str | None = None
     segment: str | None = None
+    # Further segment columns. Each is counted in passes of its own.
+    other_segments: Sequence[str] = ()
     weight: str | None = None
     every: Grain = "month"
     date_order: DateOrder | None = None
@@ -150,7 +152,8 @@ class Census:
 class ColumnBatch:
     """Some of one column. An entry stands for `rows` rows of `weights` in all, or else one row.
 
-    `stand_ins` marks numbers that only share their bin with the real ones.
+    `stand_ins` marks numbers that only share their bin with the real ones. `index` has each
+    entry's bin among the first that were asked for, if the source has worked that out.
     """
 
     slots: Integers
@@ -158,17 +161,37 @@ class ColumnBatch:
     weights: Floats | None = None
     rows: Floats | None = None
     stand_ins: Mask | None = None
+    index: Integers | None = None
+
+
+@dataclass(frozen=True)
+class OutcomeColumns:
+    """The columns that say how the model does. `bins` are the score's."""
+
+    score: str | None
+    bins: Bins
+    target: str | None
+    pd: str | None
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Scores beside outcomes. An entry stands for `rows` rows of `weights` in all."""
+    """Scores beside outcomes. An entry stands for `rows` rows of `weights` in all.
+
+    `pds` is the mean PD of those that have one, which weigh `pd_weights`.
+    """
 
     slots: Integers
-    scores: Floats
+    scores: Column
     outcomes: Levels
     weights: Floats
     rows: Floats
+    pds: Floats
+    pd_weights: Floats
+
+
+# By slot and column: a row for each of its bins, and a column for each bin of every column in turn.
+CrossTables = dict[tuple[int, str], Floats]
 
 
 class Population(Protocol):
@@ -190,10 +213,37 @@ class Population(Protocol):
     ) -> Iterator[tuple[str, ColumnBatch]]:
         """Each column in pieces, exact enough to count in any of its bins."""
 
-    def outcomes(
-        self, slots: Mapping[Group, int], score: str | None, target: str | None
-    ) -> Iterator[Outcomes]:
-        """The score and the outcome. One that is None comes as all missing."""
+    def cross(
+        self,
+        slots: Mapping[Group, int],
+        bins: Mapping[str, Bins],
+        leads: Mapping[int, Sequence[str]],
+    ) -> CrossTables:
+        """In each slot, the bins of its `leads` against those of all columns. It follows `scan`."""
+
+    def by_segment(self, reading: ReadOptions) -> "Population":
+        """The same rows, with the segment column of `reading`."""
+
+    def outcomes(self, slots: Mapping[Group, int], columns: OutcomeColumns) -> Iterator[Outcomes]:
+        """The score, the outcome and the PD. One that is None or absent comes as all missing."""
+
+
+def segment_key(column: str, level: str) -> str:
+    """What a segment of one of the further segment columns is stored under."""
+    return f"\0{column}\0{level}"
+
+
+def segment_parts(key: str) -> tuple[str | None, str]:
+    """A stored segment's column, which is None for the first segment column, and its level."""
+    if key.count("\0") < 2:
+        return None, key
+    _, column, level = key.split("\0", 2)
+    return column, level
+
+
+def segments_of(column: str | None, keys: Iterable[str]) -> dict[str, str]:
+    """Of stored segments, the key of each level of one column."""
+    return {parts[1]: key for key in keys if (parts := segment_parts(key))[0] == column}
 
 
 def name_key(name: str) -> str:

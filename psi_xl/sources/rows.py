@@ -15,12 +15,15 @@ from psi_xl.kernel.fit import Rule, profile_of_numbers
 from psi_xl.kernel.levels import TextProfile
 from psi_xl.sources.cells import holds_codes
 from psi_xl.sources.chunks import Chunk, Chunks
+from psi_xl.sources.crossing import BinnedRows, cross_rows
 from psi_xl.sources.grouping import check_groups, segment_names
 from psi_xl.sources.population import (
     Census,
     ColumnBatch,
     ColumnSpec,
+    CrossTables,
     Group,
+    OutcomeColumns,
     Outcomes,
     Profile,
     ReadOptions,
@@ -107,7 +110,7 @@ class Rows:
 
     def __init__(self, tables: Sequence[SourceTable], reading: ReadOptions) -> None:
         self.reading = reading
-        tables = [_renamed(table, reading) for table in tables]
+        self._tables, tables = tables, [_renamed(table, reading) for table in tables]
         self._chunks = Chunks(tables, reading)
         self.name = self._chunks.name
         names = {name_key(name): name for table in reversed(tables) for name in table.columns}
@@ -183,29 +186,51 @@ class Rows:
         def work(chunk: Chunk) -> list[tuple[str, ColumnBatch]]:
             chunk, places = _slotted(chunk, slots)
             weights = chunk.weights()
-            return [
-                (name, ColumnBatch(places, _read_for(chunk, name, frozen[0]), weights))
-                for name, frozen in bins.items()
-                if chunk.has(name)
-            ]
+            batches = []
+            for name in filter(chunk.has, bins):
+                column = chunk.conformed(name, bins[name][0])
+                index = chunk.index(name, bins[name][0], column)
+                batches.append((name, ColumnBatch(places, column, weights, index=index)))
+            return batches
 
         for pieces in self._chunks.map(work, "Counting"):
             yield from pieces
 
-    def outcomes(
-        self, slots: Mapping[Group, int], score: str | None, target: str | None
-    ) -> Iterator[Outcomes]:
+    def cross(
+        self,
+        slots: Mapping[Group, int],
+        bins: Mapping[str, Bins],
+        leads: Mapping[int, Sequence[str]],
+    ) -> CrossTables:
+        def work(chunk: Chunk) -> BinnedRows:
+            chunk, places = _slotted(chunk, slots)
+            index = np.empty((len(bins), len(chunk)), np.int16)
+            for place, (name, own) in enumerate(bins.items()):
+                index[place] = chunk.index(name, own) if chunk.has(name) else len(own) - 1
+            return BinnedRows(places, index, chunk.weights())
+
+        return cross_rows(self._chunks.map(work, "Comparing"), bins, leads)
+
+    def by_segment(self, reading: ReadOptions) -> "Rows":
+        return Rows(self._tables, reading)
+
+    def outcomes(self, slots: Mapping[Group, int], columns: OutcomeColumns) -> Iterator[Outcomes]:
         def work(chunk: Chunk) -> Outcomes:
             chunk, places = _slotted(chunk, slots)
-            rows, weights = len(chunk), chunk.weights()
+            score, target, pd = (
+                name if name and chunk.has(name) else None
+                for name in (columns.score, columns.target, columns.pd)
+            )
+            ones, weights, blank = np.ones(len(chunk)), chunk.weights(), np.full(len(chunk), np.nan)
+            weights, pds = ones if weights is None else weights, chunk.numbers(pd) if pd else blank
             return Outcomes(
                 places,
-                chunk.numbers(score) if score and chunk.has(score) else np.full(rows, np.nan),
-                chunk.levels(target)
-                if target and chunk.has(target)
-                else Levels(np.full(rows, -1), []),
-                np.ones(rows) if weights is None else weights,
-                np.ones(rows),
+                chunk.conformed(score, columns.bins) if score else blank,
+                chunk.levels(target) if target else Levels(np.full(len(chunk), -1), []),
+                weights,
+                ones,
+                pds,
+                weights * ~np.isnan(pds),
             )
 
         return self._chunks.map(work, "Scoring")
@@ -235,9 +260,3 @@ def _slotted(chunk: Chunk, slots: Mapping[Group, int]) -> tuple[Chunk, Integers]
     places, groups = chunk.groups()
     found = np.array([slots.get(group, -1) if group else -1 for group in groups]).take(places)
     return chunk.only(found >= 0), found[found >= 0]
-
-
-def _read_for(chunk: Chunk, name: str, bins: Bins) -> Column:
-    if bins.kind == "text" or bins.is_blank:
-        return bins.conform(chunk.levels(name), chunk.table.decimal)
-    return chunk.numbers(name)

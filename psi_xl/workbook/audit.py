@@ -36,7 +36,7 @@ def audit(book: StoredBook) -> list[Difference]:
         for cell in book.uncalculated()
         if cell.startswith(book.layout.sheets["settings"])
     ]
-    lost = _lost_breaches(book)
+    lost = _lost_rows(book)
     if edits:
         return list({found.where: found for found in reversed(edits)}.values())[::-1] + lost
     try:
@@ -49,9 +49,9 @@ def audit(book: StoredBook) -> list[Difference]:
     return ([Difference(str(cell), problem) for cell, problem in wrong] or list(stale)) + lost
 
 
-def _lost_breaches(book: StoredBook) -> list[Difference]:
+def _lost_rows(book: StoredBook) -> list[Difference]:
     try:
-        return list(StoredReview(book).lost_breaches())
+        return list(StoredReview(book).lost_rows())
     except InputError as error:
         return [Difference(book.layout.sheets["review"], str(error))]
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from psi_xl.analysis.results import Results, VariableResults, segment_variable
-from psi_xl.analysis.review import Review
+from psi_xl.analysis.finding_text import FindingText
+from psi_xl.analysis.results import Results, VariableResults
+from psi_xl.analysis.review import Review, reviewed
 from psi_xl.analysis.sentences import Sentences
-from psi_xl.analysis.verdict import periods_in_view
 from psi_xl.history.embedding import Values
-from psi_xl.sources.population import match_column
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.cells import Formula, Ref, sheet_prefix, words_formula
+from psi_xl.spreadsheet.cells import Formula, Ref, Value, sheet_prefix, words_formula
 from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.spreadsheet.theme import Style
 from psi_xl.workbook.record import FigureCell
@@ -49,18 +48,23 @@ class Book:
         self.words = self.sentences.words
         self.headers = self.words.headers
         self.variables = self.current.baseline.variables
-        self.score = match_column(self.settings.score or "", [v.name for v in self.variables])
-        self.segment = segment_variable(self.history, self.current)
+        self.score = self.history.score_of(self.current)
+        self.text, self.reviewed = FindingText(results, self.words), reviewed(results, review)
+        self.standing = [each for each in self.reviewed if each.state != "ended"]
         self.all_periods = list(self.history.periods)
-        self.in_view = periods_in_view(self.history)
         # By key: each sheet so far, and what its module returned.
         self.sheets: dict[str, Sheet] = {}
         self.returned: dict[str, Any] = {}
         # The cells that must agree with the Python figures.
         self.figure_cells: list[FigureCell] = []
+        self.expected: dict[Ref, Value] = {}
 
     def name(self, key: str) -> str:
         return self.words(f"sheet.{key}")
+
+    def say(self, key: str, **blanks: object) -> Formula:
+        """A formula that fills in an entry of the wording from cells."""
+        return words_formula(self.words.template(key), **blanks)
 
     def title(self, sheet: Sheet, **blanks: object) -> None:
         """The title and the note that the wording gives this sheet."""

@@ -9,7 +9,7 @@ from psi_xl.errors import PsiXlError
 from psi_xl.history.embedding import Values
 from psi_xl.history.stored import FORMAT
 from psi_xl.spreadsheet.cells import Ref
-from psi_xl.spreadsheet.engine import Calculated
+from psi_xl.spreadsheet.engine import Calculated, is_same
 from psi_xl.spreadsheet.package import package
 from psi_xl.spreadsheet.sheet import without_cycle_collection
 from psi_xl.workbook import sheets as sheet_modules
@@ -17,7 +17,7 @@ from psi_xl.workbook.agreement import disagreements
 from psi_xl.workbook.book import Book, Tab
 from psi_xl.workbook.record import TYPED_IN, Layout, Place, Record, ValueCells, record_sheet
 from psi_xl.workbook.seal import checksums_of, seal, sums_of
-from psi_xl.workbook.sheets import review, settings, sign_off, values, workings
+from psi_xl.workbook.sheets import review, settings, sign_off, summary, values, workings
 
 
 def _tabs() -> list[Tab[object]]:
@@ -39,6 +39,9 @@ def build_workbook(results: Results, embedded: Values, notes: Review) -> bytes:
     calculated = Calculated.of(sheets)
     for cell, problem in disagreements(results, layout, calculated):
         raise PsiXlError(f"Nothing was written, because a formula is wrong. {cell}: {problem}.")
+    for cell, right in book.expected.items():
+        if not is_same(shown := calculated.values(cell)[0], right):
+            raise PsiXlError(f"Nothing was written, because {cell} is {shown!r}, not {right!r}.")
     return package(sheets, calculated, book.words("word.report"))
 
 
@@ -58,7 +61,9 @@ def _layout(book: Book) -> Layout:
             for name, row in inputs.by_variable.items()
         },
         statuses=book.words.tables["status"],
-        review_headers={key: book.headers[key] for key in (*review.COLUMNS, *sign_off.COLUMNS)},
+        review_headers={
+            key: review.headers(book)[key] for key in (*review.COLUMNS, *sign_off.COLUMNS)
+        },
         period_columns=worked.columns,
         figures=book.figure_cells,
         embedded=list(book.values),
@@ -78,7 +83,8 @@ def _layout(book: Book) -> Layout:
             for key, sheet in sheets.items()
             if key not in TYPED_IN
         },
-        review_breaches=review.write(book).breaches,
+        review_rows=review.write(book).recorded,
+        comment=_place(summary.write(book)),
         review_checksums=checksums_of([sheets[key] for key in TYPED_IN]),
         charts=sum(len(sheet.charts) for sheet in sheets.values()),
     )

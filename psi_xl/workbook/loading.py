@@ -52,9 +52,13 @@ def load_workbook(path: Path) -> Loaded:
     history = msgspec.structs.replace(book.history, settings=typed_settings(book))
     values, upgraded = _values(book), []
     if book.format < FORMAT:
-        upgraded = upgrade_format_1(history, values, book, review.typed())
+        upgraded = upgrade_format_1(history, values)
     edits = events_of(book.history.settings, history.settings)
-    return Loaded(history, values, review.typed(), upgraded + edits + _left_behind(book, review))
+    if edits and not history.judged_by and book.format == FORMAT:
+        history.judged_by = book.history.settings
+    typed = review.typed()
+    typed.record_acceptances(history.findings)
+    return Loaded(history, values, typed, upgraded + edits + _left_behind(book, review))
 
 
 def _left_behind(book: StoredBook, review: StoredReview) -> list[Event]:

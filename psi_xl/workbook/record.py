@@ -74,9 +74,10 @@ class Layout(Struct):
     values: list[ValueCells]
     seals: dict[str, str]
     # People may move Review's rows, so these say what it held and not where.
-    review_breaches: list[tuple[str, str, str, str]]
+    review_rows: list[dict[str, str]]
     review_checksums: list[int]
     charts: int
+    comment: Place | None = None
 
 
 class Record(Struct):
@@ -124,6 +125,10 @@ def _from_format_1(record: Json) -> None:
     # It had a column of values for each segment.
     layout["embedded"] = list(dict.fromkeys(period for period, _ in layout["embedded"]))
     layout["values"] = [[period, *rest] for period, _, *rest in layout["values"]]
+    keys = ("period", "variable", "segment", "status")
+    layout["review_rows"] = [
+        dict(zip(keys, row, strict=True)) for row in layout.pop("review_breaches")
+    ]
     current = history["baseline_series"][-1]
     has_auc = any(
         p.get("performance", {}).get("auc") is not None

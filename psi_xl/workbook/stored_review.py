@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from psi_xl.analysis.review import (
-    KEY_FIELDS,
     NOTE_FIELDS,
     SIGN_OFF_FIELDS,
     Note,
@@ -21,8 +20,12 @@ from psi_xl.workbook.record import TYPED_IN
 from psi_xl.workbook.seal import checksum_of_value
 from psi_xl.workbook.stored import Difference, StoredBook
 
+# What says which finding or breach a row is about.
+_KEYS = ("finding", "period", "variable", "segment")
+# What is kept of a row that is no finding, besides what was typed.
+_SHOWN = ("psi", "status", "why")
 _TABLES = {
-    "notes": (*KEY_FIELDS, *NOTE_FIELDS),
+    "notes": (*_KEYS, *NOTE_FIELDS),
     "sign_offs": ("signed_period", *SIGN_OFF_FIELDS),
 }
 _Row = dict[str, Typed]
@@ -33,6 +36,8 @@ class StoredReview:
 
     def __init__(self, book: StoredBook) -> None:
         self._book, headers = book, book.layout.review_headers
+        # Format 1 had fewer columns.
+        self._tables = {t: [f for f in fields if f in headers] for t, fields in _TABLES.items()}
         self._rows: dict[str, list[_Row]] = {}
         self.stray: list[str] = []
         written = set(book.layout.review_checksums)
@@ -42,7 +47,7 @@ class StoredReview:
         for key, top, cells in lines:
             table = table if top > 1 else ""
             starts = [
-                t for t, fields in _TABLES.items() if all(headers[f] in cells for f in fields)
+                t for t, fields in self._tables.items() if all(headers[f] in cells for f in fields)
             ]
             carried: list[int] = []
             if starts:
@@ -53,7 +58,9 @@ class StoredReview:
                 row = {field: _typed(cells[left]) for field, left in columns.items()}
                 self._rows[table].append(row)
                 if _is_kept(table, row):
-                    carried = [columns[field] for field in _TABLES[table]]
+                    is_own = table == "notes" and not row.get("finding")
+                    kept = (*self._tables[table], *_SHOWN * is_own)
+                    carried = [columns[field] for field in kept if field in columns]
             self.stray += [
                 book.where(key, (top, left + 1))
                 for left, cell in enumerate(map(_typed, cells))
@@ -61,7 +68,7 @@ class StoredReview:
                 if checksum_of_value(cell) not in written
             ]
         if missing := _TABLES.keys() - self._rows.keys():
-            wanted = ", ".join(headers[field] for field in _TABLES[min(missing)])
+            wanted = ", ".join(headers[field] for field in self._tables[min(missing)])
             key = "sign_off" if min(missing) == "sign_offs" else "review"
             name = book.layout.sheets.get(key, book.layout.sheets["review"])
             raise InputError(f"{book.path.name}, sheet {name}: restore the headers {wanted}.")
@@ -70,8 +77,9 @@ class StoredReview:
         notes, sign_offs = (
             [row for row in self._rows[table] if _is_kept(table, row)] for table in _TABLES
         )
+        place = self._book.layout.comment
         return Review(
-            [Note(*self._keys(row), tuple(row[field] for field in NOTE_FIELDS)) for row in notes],
+            [Note(self._keys(row)["finding"].upper(), row | self._keys(row)) for row in notes],
             [
                 SignOff(
                     self._period(row["signed_period"]),
@@ -79,19 +87,22 @@ class StoredReview:
                 )
                 for row in sign_offs
             ],
+            _typed(self._book.value("summary", place))
+            if place and "summary" in self._book.cells
+            else None,
         )
 
-    def lost_breaches(self) -> Iterator[Difference]:
+    def lost_rows(self) -> Iterator[Difference]:
         """A row that is gone or reworded would lower the Summary's count of open actions."""
-        shown = {(*self._keys(row), row.get("status")) for row in self._rows["notes"]}
-        for breach in self._book.layout.review_breaches:
-            if breach not in shown:
-                named = ", ".join(filter(None, breach))
-                problem = f"the row of this breach was deleted or changed: {named}"
-                yield Difference(self._book.layout.sheets["review"], problem)
+        recorded = self._book.layout.review_rows
+        rows = [row | self._keys(row) for row in self._rows["notes"]]
+        shown = {tuple(row.get(key) for key in recorded[0]) for row in rows if recorded}
+        for row in (row for row in recorded if tuple(row.values()) not in shown):
+            problem = f"this row was deleted or changed: {', '.join(filter(None, row.values()))}"
+            yield Difference(self._book.layout.sheets["review"], problem)
 
-    def _keys(self, row: _Row) -> tuple[str, str, str]:
-        return self._period(row["period"]), _text(row["variable"]), _text(row["segment"])
+    def _keys(self, row: _Row) -> dict[str, str]:
+        return {key: _text(row.get(key)) for key in _KEYS} | {"period": self._period(row["period"])}
 
     def _period(self, cell: Typed) -> str:
         """A spreadsheet turns a period that is typed or pasted into a date."""
@@ -102,7 +113,7 @@ class StoredReview:
 
 
 def _is_kept(table: str, row: _Row) -> bool:
-    return any(row[field] is not None for field in _TABLES[table] if field not in KEY_FIELDS)
+    return any(row.get(field) is not None for field in _TABLES[table] if field not in _KEYS)
 
 
 def _typed(cell: Any) -> Typed:

@@ -7,7 +7,8 @@ from openpyxl.utils.datetime import to_excel
 
 from psi_xl.analysis.review import Typed
 from psi_xl.spreadsheet import theme
-from psi_xl.spreadsheet.sheet import Table
+from psi_xl.spreadsheet.cells import Ref
+from psi_xl.spreadsheet.sheet import Sheet, Table
 
 KEY = theme.LABEL._replace(format="@")
 TYPED = theme.PROSE.input
@@ -15,7 +16,11 @@ TYPED = theme.PROSE.input
 
 def put_typed(row: Table, fields: Sequence[str], typed: Sequence[Typed]) -> None:
     for key, value in zip(fields, typed, strict=True):
-        if isinstance(value, dt.date):
-            row.sheet.put(row[key], to_excel(value), theme.DATE.input)  # type: ignore[no-untyped-call]
-        elif value is not None:
-            row.sheet.put(row[key], value, TYPED)
+        put_one_typed(row.sheet, row[key], value)
+
+
+def put_one_typed(sheet: Sheet, cell: Ref, value: Typed) -> None:
+    if isinstance(value, dt.date):
+        sheet.put(cell, to_excel(value), theme.DATE.input)  # type: ignore[no-untyped-call]
+    elif value is not None:
+        sheet.put(cell, value, TYPED)

@@ -3,24 +3,19 @@
 import msgspec
 import numpy as np
 
+from psi_xl.analysis.findings.search import search
 from psi_xl.analysis.results import Results
-from psi_xl.analysis.review import Review, as_key
-from psi_xl.analysis.sentences import Sentences
 from psi_xl.history.embedding import Values
 from psi_xl.history.new_baseline import unname_levels
-from psi_xl.history.stored import BaselineSeries, Breach, History
+from psi_xl.history.stored import BaselineSeries, History
 from psi_xl.kernel.column import Floats
 from psi_xl.kernel.given_counts import are_shares
 from psi_xl.kernel.significance import CHANCE
 from psi_xl.sources.population import Event
-from psi_xl.workbook.stored import StoredBook
 
 
-def upgrade_format_1(
-    history: History, values: Values, book: StoredBook, review: Review
-) -> list[Event]:
+def upgrade_format_1(history: History, values: Values) -> list[Event]:
     """Changes `history` and `values`, and returns what to log."""
-    history.breaches = _rows_of_review(book, review)
     history.settings = msgspec.structs.replace(history.settings, chance=CHANCE)
     for series in history.baseline_series:
         tallies = series.baseline.sample.whole.tallies
@@ -36,6 +31,7 @@ def upgrade_format_1(
                 for v in series.baseline.variables
             }
             unname_levels(series, held_once, history.settings)
+    search(Results(history), (), history.current.labels)
     filled = [key for key in values if _fill_in(history.current, key, values[key])]
     return [Event("values_filled", {})] if filled else []
 
@@ -53,20 +49,3 @@ def _fill_in(series: BaselineSeries, key: str, values: dict[str, Floats]) -> boo
             values[variable.name] = np.sort(np.append(known, stand_ins))
             was_short |= bool(len(stand_ins))
     return was_short
-
-
-def _rows_of_review(book: StoredBook, review: Review) -> list[Breach]:
-    """Its breaches and noted rows, with the figures of the settings that it was written under."""
-    listed = {row[:3] for row in book.layout.review_breaches}
-    listed |= {(note.period, note.variable, note.segment) for note in review.notes}
-    segment = Sentences(book.history).segment
-    return [
-        Breach(r.period, r.variable, r.segment, r.status, r.psi)
-        for r in Results(book.history).in_force()
-        if (
-            as_key(r.period),
-            as_key(r.variable),
-            "" if r.segment is None else as_key(segment(r.segment)),
-        )
-        in listed
-    ]

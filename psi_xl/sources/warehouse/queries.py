@@ -1,5 +1,6 @@
 """The queries. Each covers any number of variables in one pass, and none knows a rule for bins."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -54,16 +55,45 @@ def _grouped(long: Any, keys: Sequence[str]) -> Any:
     return long.group_by(keys).aggregate(rows=long.count(), weight=long.weight.sum())
 
 
-def cell_of(number: Any, cuts: Sequence[float]) -> Any:
-    """How many of the ascending `cuts` lie below a number, by halving; -1 if it is missing."""
+def cell_of(number: Any, cuts: Sequence[float], names: Sequence[int] = ()) -> Any:
+    """How many of the ascending `cuts` lie below a number, by halving; -1 if it is missing.
+
+    `names` gives another answer for each of these, with that for a missing number last.
+    """
+    answers = names or [*range(len(cuts) + 1), -1]
 
     def search(low: int, high: int) -> Any:
         middle = (low + high) // 2
-        if low == high:
-            return ibis.literal(low, "int32")
+        if len(set(answers[low : high + 1])) == 1:
+            return ibis.literal(answers[low], "int32")
         return (number <= exact(cuts[middle])).ifelse(search(low, middle), search(middle + 1, high))
 
-    return number.isnull().ifelse(ibis.literal(-1, "int32"), search(0, len(cuts)))
+    return number.isnull().ifelse(ibis.literal(answers[-1], "int32"), search(0, len(cuts)))
+
+
+def looked_up(text: Any, numbers: Mapping[str, int], otherwise: Any) -> Any:
+    spellings = defaultdict(list)
+    for spelling, number in numbers.items():
+        spellings[number].append(spelling)
+    cases = [(text.isin(found), ibis.literal(n, "int32")) for n, found in spellings.items()]
+    return ibis.cases(*cases, else_=otherwise) if cases else otherwise
+
+
+def crossed(
+    table: Any, bins: Sequence[Any], leads: Mapping[int, Sequence[int]], weight: Any, slot: Any
+) -> Any:
+    """The weight in each pair of bins: of a slot's `leads`, and of every variable."""
+    places, all_leads = range(len(bins)), sorted({lead for own in leads.values() for lead in own})
+    wide = table.select(weight=weight, slot=slot, **{f"bin{n}": bins[n] for n in places})
+    wide = wide.filter(wide.slot.notnull())
+    led = wide.mutate(lead=ibis.literal(all_leads, "array<int32>").unnest())
+    pairs = [place * len(bins) + lead for place, own in leads.items() for lead in own]
+    led = led.filter((led.slot * len(bins) + led.lead).isin(pairs))
+    led = led.mutate(lead_bin=led.lead.cases(*((n, led[f"bin{n}"]) for n in all_leads)))
+    long = led.mutate(variable=ibis.literal(list(places), "array<int32>").unnest())
+    long = long.mutate(bin=long.variable.cases(*((n, long[f"bin{n}"]) for n in places)))
+    keys = ["slot", "lead", "lead_bin", "variable", "bin"]
+    return long.group_by(keys).aggregate(weight=long.weight.sum())
 
 
 def thinned(counts: Any, bins: Sequence[int], one_row: float, fine_bins: int) -> Any:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import ibis
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from psi_xl.errors import InputError
-from psi_xl.kernel.bins import Bins
+from psi_xl.kernel.bins import Bins, cross_count
 from psi_xl.kernel.column import HEAVIEST, Column, Integers, Mask, WordAmongNumbers
 from psi_xl.sources.cells import read_levels
 from psi_xl.sources.grouping import Grouper, check_groups, segment_names
@@ -17,8 +18,10 @@ from psi_xl.sources.population import (
     Census,
     ColumnBatch,
     ColumnSpec,
+    CrossTables,
     Group,
     Input,
+    OutcomeColumns,
     Outcomes,
     ReadOptions,
     Size,
@@ -39,6 +42,9 @@ class Warehouse:
     has_rows = True
 
     def __init__(self, connection: Connection, reading: ReadOptions) -> None:
+        self._connection = connection
+        # By column: the bins of each scan, and the bin of each text that it met.
+        self._texts: dict[str, list[tuple[Bins, dict[str, int]]]] = defaultdict(list)
         if names := original_names(connection.table.columns, reading.rename):
             connection.table = connection.table.rename(lambda name: names.get(name, name))
         self.reading, self._table, self._engine = reading, connection.table, connection.engine
@@ -195,30 +201,90 @@ class Warehouse:
                     conformed = bins[name][0].conform(levels, self.reading.decimal or ".")
                 except WordAmongNumbers as error:
                     raise stray_word(f"{self.name}, column {name!r}", error) from None
+                places = bins[name][0].index(conformed).tolist()
+                spelt = dict(zip(own["value"].to_pylist(), places, strict=True))
+                self._texts[name].append((bins[name][0], spelt))
                 yield name, _batch(own, conformed)
 
-    def outcomes(
-        self, slots: Mapping[Group, int], score: str | None, target: str | None
-    ) -> Iterator[Outcomes]:
-        score, target = (match_column(name or "", self.columns) for name in (score, target))
+    def _bin(self, name: str, bins: Bins) -> Any:
+        """Each row's bin, as the kernel placed its text or the cut that stands in for it."""
+        found = ibis.literal(len(bins) - 1, "int32")
+        if not match_column(name, self.columns):
+            return found
+        if bins.kind != "text":
+            cuts = sorted(set(bins.boundaries()))
+            places = bins.index(np.array([*cuts, np.inf, np.nan])).tolist()
+            found = queries.cell_of(self._columns.number(name), cuts, places)
+        scans = (spelt for scanned, spelt in self._texts[name] if scanned is bins)
+        texts = {text: place for spelt in scans for text, place in spelt.items()}
+        return queries.looked_up(self._columns.text(name), texts, found)
+
+    def cross(
+        self,
+        slots: Mapping[Group, int],
+        bins: Mapping[str, Bins],
+        leads: Mapping[int, Sequence[str]],
+    ) -> CrossTables:
+        names, starts = list(bins), np.cumsum([0, *map(len, bins.values())]).tolist()
+        wanted = {group: slot for group, slot in slots.items() if leads.get(slot)}
+        if not wanted:
+            return {}
+        query = queries.crossed(
+            self._table,
+            [self._bin(name, own) for name, own in bins.items()],
+            {slot: list(map(names.index, own)) for slot, own in leads.items()},
+            self._columns.weight,
+            self._slot(wanted),
+        )
+        found = {
+            key: floats(cells) for key, cells in self._columns.fetch("Comparing", query).items()
+        }
+        weights = found.pop("weight")
+        cells = {key: numbers.astype(np.intp) for key, numbers in found.items()}
+        columns, tables = np.take(starts, cells["variable"]) + cells["bin"], {}
+        for slot, name in ((slot, name) for slot, own in leads.items() for name in own):
+            rows = (cells["slot"] == slot) & (cells["lead"] == names.index(name))
+            shape = len(bins[name]), starts[-1]
+            tables[slot, name] = cross_count(
+                cells["lead_bin"][rows], columns[rows], shape, weights[rows]
+            )
+        return tables
+
+    def by_segment(self, reading: ReadOptions) -> "Warehouse":
+        # The columns have been renamed already.
+        return Warehouse(self._connection, replace(reading, rename={}))
+
+    def outcomes(self, slots: Mapping[Group, int], columns: OutcomeColumns) -> Iterator[Outcomes]:
+        score, target, pd = (
+            match_column(name or "", self.columns)
+            for name in (columns.score, columns.target, columns.pd)
+        )
+        is_text = bool(score) and columns.bins.kind == "text"
+        read = self._columns.text if is_text else self._columns.number
         rows = self._table.select(
             slot=self._slot(slots),
-            score=self._columns.number(score) if score else ibis.null("float64"),
+            score=read(score) if score else ibis.null("float64"),
             outcome=self._columns.text(target) if target else ibis.null("string"),
+            pd=self._columns.number(pd) if pd else ibis.null("float64"),
             weight=self._columns.weight,
         )
         rows = rows.filter(rows.slot.notnull())
         query = rows.group_by(["slot", "score", "outcome"]).aggregate(
-            rows=rows.count(), weight=rows.weight.sum()
+            rows=rows.count(),
+            weight=rows.weight.sum(),
+            pd=(rows.pd * rows.weight).sum(),
+            pd_weight=rows.pd.notnull().ifelse(rows.weight, queries.exact(0.0)).sum(),
         )
         found = self._columns.fetch("Scoring", query)
-        outcomes = read_levels(found["outcome"], self.reading.missing)
+        pd_weights, missing = floats(found["pd_weight"]), self.reading.missing
         yield Outcomes(
             _slots(found),
-            floats(found["score"]),
-            outcomes,
+            read_levels(found["score"], missing) if is_text else floats(found["score"]),
+            read_levels(found["outcome"], missing),
             floats(found["weight"]),
             floats(found["rows"]),
+            floats(found["pd"]) / np.where(pd_weights > 0, pd_weights, np.nan),
+            pd_weights,
         )
 
 

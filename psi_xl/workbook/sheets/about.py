@@ -46,7 +46,9 @@ def write(book: Book, sheet: Sheet) -> None:
         blanks = {"date": run.date, "version": run.version, "periods": periods}
         _part(
             sheet,
-            words("about.run" if periods else "about.saved", **blanks),
+            words(
+                f"about.{'run' if periods else 'outcomes' if run.outcomes else 'saved'}", **blanks
+            ),
             _inputs(book, run.inputs),
         )
         counts = sheet.at(sheet.next_row, 2, len(run.rows))
@@ -82,8 +84,8 @@ def _this_book(book: Book) -> Iterable[tuple[str, Value]]:
     if settings.model:
         yield words("about.model"), settings.model
     yield words("word.baseline"), book.current.baseline.sample.label
-    for role in ("period", "segment", "weight", "score", "target"):
-        if column := getattr(settings, role):
+    for role in ("period", "segment", "weight", "score", "target", "pd"):
+        if column := ", ".join(settings.segments) if role == "segment" else getattr(settings, role):
             yield words(f"about.{role}"), column
     for key in ("bad", "good", "missing"):
         if given := getattr(settings, key):

@@ -1,5 +1,7 @@
 """Checks: each counts its failures, and all roll up to one flag."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from psi_xl.analysis.figures import TOLERANCE
@@ -14,9 +16,16 @@ from psi_xl.workbook.sheets import settings, variables, workings
 _BY_BLOCK = ("check_counts", "check_edges", "check_generated", "check_steps")
 
 
+@dataclass
+class Checks:
+    """`edits` counts the settings that are not as they were when the findings were made."""
+
+    flag: Ref
+    edits: Ref
+
+
 @tab("checks", 120, "validator")
-def write(book: Book, sheet: Sheet) -> Ref:
-    """Returns the flag."""
+def write(book: Book, sheet: Sheet) -> Checks:
     words, inputs = book.words, settings.write(book)
     book.title(sheet)
     sheet.frozen = sheet.at(2)
@@ -46,11 +55,11 @@ def write(book: Book, sheet: Sheet) -> Ref:
         f'IF({formulas.FLOOR}=Generated_floor,"",{words_formula(words("checks.floor_changed"))})'
     )
     sheet.put(generated.moved(right=1), Formula(skipped), theme.NOTE)
-    colour_results(sheet, overview["result"], words("checks.passes"))
-    return overview["result"].row(-1)
+    _colour_results(sheet, overview["result"], words("checks.passes"))
+    return Checks(overview["result"].row(-1), inputs.edits)
 
 
-def colour_results(sheet: Sheet, cells: Ref, passes: str) -> None:
+def _colour_results(sheet: Sheet, cells: Ref, passes: str) -> None:
     sheet.highlight(cells, f"{cells.row(0)}={words_formula(passes)}", theme.GOOD)
     sheet.highlight(cells, "TRUE", theme.ACT)
 

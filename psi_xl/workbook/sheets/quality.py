@@ -1,7 +1,5 @@
 """Quality: faults in the data, then the missing and the out-of-range share of every period."""
 
-from dataclasses import dataclass, field
-
 from psi_xl.analysis.quality import WARNING_FORMULA, ShareMove
 from psi_xl.analysis.results import Result
 from psi_xl.analysis.sentences import stuck_value
@@ -28,12 +26,8 @@ _COLUMNS = {
 _ROOM_FOR_SENTENCES = 6
 
 
-@dataclass
-class Warnings:
-    """`in_view` has the rows of the periods in view. `rows` are by result key, period and kind."""
-
-    in_view: Table | None = None
-    rows: dict[tuple[object, ...], Table] = field(default_factory=dict)
+# The row of each warning, by result key, period and kind.
+Warnings = dict[tuple[object, ...], Table]
 
 
 @tab("quality", 70, "analyst")
@@ -54,7 +48,7 @@ def write(book: Book, sheet: Sheet) -> Warnings:
             )
             block.show(sheet, cells, share, block.results.values(step), _SHARE)
             for cell, period in zip(cells.cells(), book.all_periods, strict=True):
-                if listed := warnings.rows.get((block.results.key, period, kind)):
+                if listed := warnings.get((block.results.key, period, kind)):
                     sheet.highlight(cell, f"{listed['warning']:$}=1", _MARKED)
     return warnings
 
@@ -87,7 +81,8 @@ def _listed(book: Book) -> list[tuple[Result, ShareMove]]:
 
 
 def _warnings(book: Book, sheet: Sheet) -> Warnings:
-    listed, warnings = _listed(book), Warnings()
+    listed = _listed(book)
+    warnings: Warnings = {}
     sheet.page_starts.append(sheet.heading(book.words("quality.moves")).top)
     if not listed:
         sheet.line(book.words("quality.no_moves"))
@@ -114,14 +109,12 @@ def _warnings(book: Book, sheet: Sheet) -> Warnings:
         row["sentence"] = words_formula(
             book.words.template(f"warning.{move.kind}"), value=value, **shown
         )
-        warnings.rows[result.of.key, result.period, move.kind] = row
+        warnings[result.of.key, result.period, move.kind] = row
         cell, key = row["warning"], WARNING + move.kind
         book.figure_cells.append(
             FigureCell("quality", cell.top, cell.left, *result.of.key, key, result.period)
         )
     sheet.highlight(table["warning"], f"{table['warning'].row(0)}=1", theme.WATCH)
-    if in_view := sum(result.period in book.in_view for result, _ in listed):
-        warnings.in_view = table.row(0, in_view)
     return warnings
 
 

@@ -1,15 +1,14 @@
-"""Ranking: the steps behind the Summary's order, sentences, banner and chart."""
+"""Ranking: the steps behind the Summary's order, sentences and chart."""
 
 from dataclasses import dataclass
 from typing import get_args
 
-from psi_xl.analysis.figures import places_of
+from psi_xl.analysis.figures import CAUSES, places_of
 from psi_xl.analysis.quality import Kind
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import Formula, words_formula
 from psi_xl.spreadsheet.sheet import Sheet, Table
 from psi_xl.workbook import explaining, formulas
-from psi_xl.workbook.banner import write_points
 from psi_xl.workbook.book import Book, tab
 from psi_xl.workbook.formulas import NONE
 from psi_xl.workbook.record import FigureCell
@@ -26,7 +25,6 @@ class Ranking:
 
     variables: Table
     order: Table
-    points: Table
     chart: ChartAt
 
 
@@ -38,7 +36,7 @@ def write(book: Book, sheet: Sheet) -> Ranking:
         "variable": (theme.LABEL, 22),
         "rank": (theme.NUMBER, 9),
         "sort_key": (theme.STEP, 10),
-        "breach_psi": (theme.FIGURE, 10),
+        **({"importance": (theme.SHARE.carried, 11)} if book.results.importance else {}),
         "detail_row": (theme.NUMBER, 10),
         "watch_from": (theme.NUMBER, 9),
         "act_from": (theme.NUMBER, 9),
@@ -62,20 +60,20 @@ def write(book: Book, sheet: Sheet) -> Ranking:
             place=table["rank"].find(row["rank"]),
         )
     chart = write_chart_data(book, sheet, table, trend.write(book).psi, order)
-    return Ranking(table, order, write_points(book, sheet, table), chart)
+    return Ranking(table, order, chart)
 
 
 def _figures(book: Book, row: Table, name: str) -> None:
     block, psi = workings.write(book).of(name), row["psi"]
     watch, act = settings.write(book).limits(name)
-    sort_key = Formula(f"IF(ISNUMBER({psi}),ROUND({psi},12),-1)")
+    weight = f"{psi}*{row['importance']}" if book.results.importance else psi
+    absent = f"IF({row['status']}=Status_no_data,{_HEADLINE_KEY - 1},-1)"
+    sort_key = Formula(f"IF(ISNUMBER({psi}),ROUND({weight},14),{absent})")
     copied = ("psi", "status", "p_value", "outside_share", "periods_in_breach")
     row.set(
         variable=book.label(name),
         sort_key=_HEADLINE_KEY if name == book.score else sort_key,
-        breach_psi=Formula(
-            f"IF(OR({row['status']}=Status_watch,{row['status']}=Status_act),{psi},0)"
-        ),
+        importance=book.results.weight(name, 1),
         detail_row=variables.write(book).headings[name].top,
         watch_from=Formula(watch),
         act_from=Formula(act),
@@ -98,12 +96,14 @@ def _sentence(book: Book, row: Table, name: str) -> None:
         FigureCell("ranking", row[key].top, row[key].left, *block.results.key, key, period)
         for key in explaining.NEWEST
     ]
-    parts = [f"{row['move']}", f"{row['reason']}"]
+    has_moved = f"OR({row['status']}=Status_watch,{row['status']}=Status_act)"
+    parts = [f'IF({has_moved},{row["move"]}&{row["reason"]},"")']
     for kind in get_args(Kind):
-        if listed := quality.write(book).rows.get((block.results.key, period, kind)):
+        if listed := quality.write(book).get((block.results.key, period, kind)):
             said = words_formula(book.words.template("why.warning"), sentence=listed["sentence"])
-            parts.append(f'IF({listed["warning"]}=1,{said},"")')
-    row["why"] = Formula("&".join(parts))
+            is_news = f"{row['cause']}<>{CAUSES.index(kind)}" if kind in CAUSES else "TRUE"
+            parts.append(f'IF(AND({listed["warning"]}=1,{is_news}),{said},"")')
+    row["why"] = Formula(f"TRIM({'&'.join(parts)})")
 
 
 def _change(block: workings.Block) -> Formula | str:

@@ -19,6 +19,10 @@ INPUTS = {
     "chance": ("Chance", 1e-15, 1),
     "alpha": ("Significance", 1e-9, 0.999),
     "warn": ("Warning_share", 1e-9, 0.999),
+    "gini_watch": ("Gini_watch", 1e-9, 100),
+    "gini_act": ("Gini_act", 1e-9, 100),
+    "ratio_watch": ("Ratio_watch", 1.000001, 100),
+    "ratio_act": ("Ratio_act", 1.000001, 100),
 }
 STATUSES = {
     "stable": "Status_stable",
@@ -38,6 +42,7 @@ class SettingsCells:
     inputs: dict[str, Ref]
     thresholds: Table
     by_variable: dict[str, Table]
+    edits: Ref
 
     def limits(self, variable: str) -> tuple[str, str]:
         """The watch and act thresholds in force. A variable of an earlier baseline has its own."""
@@ -49,7 +54,9 @@ class SettingsCells:
 def write(book: Book, sheet: Sheet) -> SettingsCells:
     words = book.words
     book.title(sheet)
-    inputs = write_inputs(sheet, words, book.settings, list(INPUTS))
+    has_target = any(book.history.settings_of(s).target for s in book.history.baseline_series)
+    keys = [key for key in INPUTS if has_target or not key.startswith(("gini", "ratio"))]
+    inputs = write_inputs(sheet, words, book.settings, keys)
     write_statuses(sheet, words, list(STATUSES))
 
     names = list(
@@ -64,20 +71,41 @@ def write(book: Book, sheet: Sheet) -> SettingsCells:
         "own_act": (theme.NUMBER.input, 14),
         "watch_from": (theme.NUMBER, 14),
         "act_from": (theme.NUMBER, 14),
+        "judged_watch": (theme.NUMBER.carried, 14),
+        "judged_act": (theme.NUMBER.carried, 14),
     }
     table = sheet.table(len(names), columns, book.headers)
+    judged = book.history.judged_by or book.settings
     for row, name in zip(table, names, strict=True):
         own = book.settings.of(name)
         row.set(
             variable=book.label(name),
             own_watch=own.watch,
             own_act=own.act,
+            judged_watch=judged.thresholds(name)[0],
+            judged_act=judged.thresholds(name)[1],
             watch_from=Formula(f"IF(ISNUMBER({row['own_watch']}),{row['own_watch']},Watch_from)"),
             act_from=Formula(f"IF(ISNUMBER({row['own_act']}),{row['own_act']},Act_from)"),
         )
     _allow(sheet, table["own_watch"].to(table["own_act"]), "watch", words)
-    sheet.widen(table.body.right + 1, 56)
-    return SettingsCells(inputs, table, dict(zip(names, table, strict=True)))
+    sheet.widen(table.body.right + 1, 28)
+    now, then = (
+        table[f"{a}watch{b}"].to(table[f"{a}act{b}"]) for a, b in (("", "_from"), ("judged_", ""))
+    )
+    sheet.heading(words("settings.judged"))
+    others = [key for key in keys if key not in ("watch", "act", "alpha")]
+    record = sheet.table(
+        len(others) + 1,
+        {"setting": (theme.LABEL, 26), "value": (theme.NUMBER.carried, 14)},
+        book.headers,
+    )
+    changes = [f"SUMPRODUCT(--({now}<>{then}))"]
+    for row, key in zip(record, others, strict=False):
+        row.set(setting=words(f"input.{key}"), value=getattr(judged, key))
+        changes.append(f"({row['value']}<>{inputs[key]})")
+    sheet.put(record["setting"].row(-1), words("settings.edits"), theme.LABEL.total)
+    edits = sheet.put(record["value"].row(-1), Formula("+".join(changes)), theme.NUMBER.total)
+    return SettingsCells(inputs, table, dict(zip(names, table, strict=True)), edits)
 
 
 def write_inputs(

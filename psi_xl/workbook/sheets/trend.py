@@ -87,5 +87,8 @@ def _table(book: Book, sheet: Sheet, heading: str, series: int, step: str) -> Pe
             shown = shown_values(block.results, step, statuses)
             block.show(sheet, first, f"{block.at(step, THIS_COLUMN)}", shown, style)
         else:
-            block.show_psi_or_status(sheet, first, statuses)
+            shown = [
+                block.psi_or_status(p) if p in block.columns else None for p in book.all_periods
+            ]
+            sheet.fill(found.periods.row(place), shown, style)
     return found

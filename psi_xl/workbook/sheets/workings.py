@@ -1,6 +1,6 @@
 """Workings: a block for each variable and a column for each period, with counts and figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from psi_xl import limits
 from psi_xl.analysis.figures import FIGURES, Figure
-from psi_xl.analysis.results import BREACHES, Key, VariableResults
+from psi_xl.analysis.results import Key, VariableResults
 from psi_xl.history.stored import BASELINE
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import PREVIOUS_COLUMN, THIS_COLUMN, Formula, Ref, Value
@@ -67,13 +67,8 @@ class Block:
         shift, (_, *columns) = FIRST_PERIOD - first.left, self.columns.values()
         _fill(sheet, first.top, [c - shift for c in columns], shown, style, formula, shift=shift)
 
-    def show_psi_or_status(self, sheet: Sheet, first: Ref, words: Mapping[str, str]) -> None:
-        formula = formulas.psi_or_status(
-            self.at("psi", THIS_COLUMN), self.at("status", THIS_COLUMN)
-        )
-        figures = zip(self.results.values("psi"), self.results.values("status"), strict=True)
-        shown = [psi if word in ("stable", *BREACHES) else words[word] for psi, word in figures]
-        self.show(sheet, first, formula, shown, theme.FIGURE)
+    def psi_or_status(self, period: str) -> Formula:
+        return formulas.psi_or_status(self.at("psi", period), self.at("status", period))
 
     @property
     def edges(self) -> Ref:
