@@ -99,7 +99,7 @@ class Plant:
 
     def cut(self, rng, frame, inside):
         column = frame[self.variable]
-        gone = {"purpose": "home", "bureau_age": 105, "age": 27}[self.variable]
+        gone = {"purpose": "home", "bureau_age": 110, "age": 30}[self.variable]
         return frame[~(inside & (column == gone if self.variable == "purpose" else column < gone))]
 
     def mix(self, rng, frame, inside):

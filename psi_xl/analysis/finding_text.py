@@ -16,6 +16,8 @@ from psi_xl.wording import Words
 _NAMED = 6
 # A group's share is worth a sentence once it has changed by this part of itself.
 _GROWTH = 0.2
+# From this share on, a blank is likely to mean something, such as no arrears.
+_OFTEN_MISSING = 0.25
 
 
 def percents(*shares: float) -> list[str]:
@@ -157,9 +159,11 @@ class FindingText:
             parts.append(say(f"finding.{key}", usual=usual, now=now, rest=rest))
         if cause.pooled:
             parts.append(say("finding.pooled", count=len(cause.pooled)))
-        if cause.also:
-            key = "finding.also" if len(cause.also) > 1 else "finding.also_one"
-            parts.append(say(key, names=self.listed(map(self.history.label, cause.also))))
+        whole = [name for name in cause.also if name not in cause.in_part]
+        for key, names in (("also", whole), ("in_part", cause.in_part)):
+            if names:
+                listed = self.listed(map(self.history.label, names))
+                parts.append(say(f"finding.{key}{'_one' * (len(names) == 1)}", names=listed))
         parts += self._costs(cause)
         if cause.kind == "volume" and finding.since != cause.period:
             parts.append(say("finding.so_since", since=self.period(finding.since)))
@@ -202,6 +206,13 @@ class FindingText:
         return [] if costs == Costs() else [self.words("cost.none")]
 
     def advice(self, cause: Cause) -> str:
+        if (
+            cause.kind == "missing"
+            and not cause.detail
+            and cause.usual >= _OFTEN_MISSING
+            and cause.now < 1
+        ):
+            return self.words("advice.missing_usual")
         if cause.kind == "shift" and cause.where:
             return self.words("advice.shift_where")
         return self.words("advice.mix") if cause.kind == "mix" else self._say("advice", cause)

@@ -48,6 +48,12 @@ class VariableResults:
         return self._values[key]
 
     @cached_property
+    def flagged(self) -> set[int]:
+        """The places of the periods with a breach or a warning."""
+        warned = (place for place in self.moves if Result(self, place).faults)
+        return {*np.flatnonzero(self.figures.is_breach).tolist(), *warned}
+
+    @cached_property
     def moves(self) -> dict[int, list[ShareMove]]:
         found = defaultdict(list)
         with np.errstate(all="ignore"):

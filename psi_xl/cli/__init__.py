@@ -1,5 +1,6 @@
 """The command line. Each command imports its own work, so that `--help` answers at once."""
 
+import gc
 import io
 import os
 import re
@@ -75,4 +76,6 @@ def main() -> None:
     )
     # Nothing here multiplies matrices, and starting these threads slows the import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A run makes millions of small objects and hardly a cycle.
+    gc.set_threshold(200_000)
     commands(prog_name="psi-xl", windows_expand_args=False)

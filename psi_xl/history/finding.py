@@ -65,6 +65,8 @@ class Cause(Struct, omit_defaults=True):
     new_levels: list[str] = []
     # The other variables that it accounts for, and the PSI that is left of each.
     also: dict[str, float | None] = {}
+    # Those of them that it takes another cause to account for as well.
+    in_part: list[str] = []
     # For the numbers that the headline names: 1 if higher, -1 if lower.
     directions: dict[str, int] = {}
     where: Where | None = None

@@ -83,3 +83,5 @@ POINTS = Style("+0.00;-0.00;0.00", "right")
 CHANCE = Style('[<0.0001]"<0.0001";0.0000', "right")
 STATISTIC = Style("#,##0.00", "right")
 DATE = Style("yyyy\\-mm\\-dd", "center")
+# Text format, or Excel turns the choice 2011-12 into a date.
+CHOICE = TEXT.input._replace(format="@", bold=True)

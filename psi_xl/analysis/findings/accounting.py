@@ -6,7 +6,7 @@ import numpy as np
 
 from psi_xl.analysis.findings.groups import has_most_gone
 from psi_xl.analysis.findings.moves import Move
-from psi_xl.analysis.findings.pair import Pair, classes_of
+from psi_xl.analysis.findings.pair import Pair, classes_of, known
 from psi_xl.analysis.findings.period_view import PeriodView
 from psi_xl.history.dataset import LEAST_COUNTED_ROWS
 from psi_xl.kernel.column import Floats
@@ -25,6 +25,8 @@ class Without:
     def __init__(self, view: PeriodView, lead: Move) -> None:
         self.view, self.lead, self.spans = view, lead, view.common.spans
         self.table = view.cross(lead.name)
+        # Then other people came, or stayed away, and the group may differ in any variable.
+        self.is_of_group = bool(lead.where) and lead.kind in ("shift", "cut")
         groups = view.groups[0]
         self.row = groups.index(lead.where) if lead.where in groups else None
 
@@ -52,32 +54,40 @@ class Without:
     def _ratios(self) -> Floats | None:
         """For each bin of every variable, what its count would be multiplied by."""
         name, pair = self.lead.name, self.view.pair(self.lead.name)
-        if self.row is not None and self.lead.kind == "shift":
+        if self.row is not None and self.is_of_group:
             return self._without_group(self.row)
         baseline = self.view.common.baseline_crosses.get(name)
         if self.lead.kind == "cut" and baseline is not None:
             # No weight brings back rows that are gone, but the baseline's can be taken out.
-            kept = np.nan_to_num(pair.shares[0] / pair.shares[1], posinf=0) @ baseline
-            return np.asarray(np.nan_to_num(baseline.sum(axis=0) / kept, nan=1, posinf=1))
+            kept = known(pair.shares[0] / pair.shares[1]) @ baseline
+            return known(baseline.sum(axis=0) / kept, 1)
         if self.table is None or self.lead.own_bins:
             return None
         classes = classes_of(self.sets, len(pair.actual))
         now, usual = pair.merged(classes).shares
         weights = classes @ np.minimum(usual / now, _HEAVIEST)
-        return np.asarray(np.nan_to_num(weights @ self.table / self.table.sum(axis=0), nan=1))
+        return known(weights @ self.table / self.table.sum(axis=0), 1)
 
     def _without_group(self, row: int) -> Floats:
         """The group as it was in the baseline, beside the rest as it is now."""
-        ratios = []
-        for name in self.spans:
-            (actual, expected), (own, usual) = (
-                self.view.counts(name),
-                (c[row] for c in self.view.in_groups(name)),
-            )
-            rest, share = (actual - own).clip(0), usual.sum() / expected.sum()
-            shares = rest / rest.sum() * (1 - share) + usual / expected.sum()
-            ratios.append(shares * actual.sum() / actual)
-        return np.asarray(np.nan_to_num(np.concatenate(ratios), nan=1, posinf=1))
+        actual, expected = (
+            np.concatenate(side) for side in zip(*map(self.view.counts, self.spans), strict=True)
+        )
+        own, usual = (side[row] for side in self.view.groups[1:])
+        rest, share = (actual - own).clip(0), self._totals(usual) / self._totals(expected)
+        shares = rest / self._totals(rest) * (1 - share) + usual / self._totals(expected)
+        return known(shares * self._totals(actual) / actual, 1)
+
+    def _totals(self, counts: Floats) -> Floats:
+        """For each bin, the total of its variable."""
+        starts = [span.start for span in self.spans.values()]
+        return np.repeat(np.add.reduceat(counts, starts), np.diff(starts, append=len(counts)))
+
+    @property
+    def _is_guess(self) -> bool:
+        """Rows that were cut off can only be guessed at from those next to them."""
+        is_kept = self.lead.name in self.view.common.baseline_crosses
+        return self.lead.kind == "cut" and not (is_kept or self.is_of_group)
 
     def undo(self, name: str, pair: Pair) -> Pair | None:
         """These counts of a variable without the cause, if the data can tell."""
@@ -92,7 +102,7 @@ class Without:
         if self._ratios is None:
             return {}
         shares = np.concatenate([self.view.pair(name).shares[0] for name in self.spans])
-        changes = np.abs(np.nan_to_num(shares) * (self._ratios - 1))
+        changes = np.abs(known(shares) * (self._ratios - 1))
         most = np.maximum.reduceat(changes, [span.start for span in self.spans.values()])
         return dict(zip(self.spans, most.tolist(), strict=True))
 
@@ -111,7 +121,7 @@ class Without:
         """Whether the cause accounts for a move, and what is left of it if it takes any away."""
         if move.name == self.lead.name:
             return False, None
-        if self.lead.where and self.lead.kind == "shift" and (left := self._in_group(move)):
+        if self.is_of_group and (left := self._in_group(move)):
             return True, left
         whole = self.view.pair(move.name)
         is_far = self._reach.get(move.name, 0) >= SOME / 2 * np.abs(whole.gains).max()
@@ -123,14 +133,9 @@ class Without:
         if not (after := self.undo(move.name, before)):
             return False, None
         own, total = _part_taken(move, before, after), _part_taken(move, move.pair, after)
-        is_group = self.lead.where and self.lead.kind == "shift"
-        if own < SOME or not (is_group or self.goes_with(move.name)):
+        if own < SOME or not (self.is_of_group or self.goes_with(move.name)):
             return False, None
-        # Rows that were cut off can only be guessed at from those next to them.
-        is_guess = (
-            self.lead.kind == "cut" and self.lead.name not in self.view.common.baseline_crosses
-        )
-        if is_guess or total >= _NEARLY_ALL:
+        if self._is_guess or total >= _NEARLY_ALL:
             return True, after
         left = after.merged(move.classes)
         stands = (
@@ -163,7 +168,7 @@ class Without:
     def _in_another_group(self, move: Move) -> bool:
         """A group may show what the cause does to everyone, only somewhat more."""
         whole = self.view.pair(move.name)
-        if move.own_bins:
+        if move.own_bins or self._is_guess:
             return (
                 self.lead.where is None
                 and self.goes_with(move.name)
@@ -182,9 +187,9 @@ class Without:
 def _part_taken(move: Move, before: Pair, after: Pair) -> float:
     """How much of the move's way lies between two versions of its counts."""
     first = move.pair.merged(move.classes)
-    way = np.nan_to_num(first.gains / (first.shares[0] + first.shares[1]))
+    way = known(first.gains / (first.shares[0] + first.shares[1]))
     taken = before.merged(move.classes).shares[0] - after.merged(move.classes).shares[0]
     # Chance gave a part of the move, which no cause can take away.
     noise = (len(way) - 1) * (1 / first.sizes[0] + 1 / first.sizes[1]) / 2
     length = way @ first.gains
-    return float(np.nan_to_num(way @ taken / max(length - noise, length / 2)))
+    return float(known(way @ taken / max(length - noise, length / 2)))

@@ -30,17 +30,22 @@ class Story:
 
 
 def moves_of(
-    view: PeriodView, factors: Mapping[tuple[str, str], float], standing: Sequence[Finding]
+    view: PeriodView,
+    names: Collection[str],
+    factors: Mapping[tuple[str, str], float],
+    standing: Sequence[Finding],
 ) -> list[Move]:
-    """Every move of one period that needs a look, each placed in its group if it has one."""
+    """The moves of these variables that need a look, each placed in its group if it has one."""
     followed = {(f.cause.variable or "", f.cause.where) for f in standing if f.cause.where}
-    suspects, found = groups.suspects(view), []
-    for name in view.common.variables:
+    suspects, found = groups.suspects(view, names), []
+    for name in names:
         result = view.result(name)
         if result.status == "no data":
             nothing = view.pair(name)
             found.append(Move(name, "missing", nothing, [len(nothing.actual) - 1], "gone"))
-        elif result.psi is not None:
+        elif result.psi is not None and (
+            name in suspects or result.place in view.common.flagged[name]
+        ):
             found += _moves_of_variable(view, name, factors, name in suspects, followed)
     return found
 
@@ -54,8 +59,7 @@ def _moves_of_variable(
 ) -> list[Move]:
     result, pair = view.result(name), view.pair(name)
     faults = faults_of_values(view, name, factors.get((view.labels[-1], name)))
-    has_moved = result.level or faults or (pair.actual[pair.expected > 0] < 2).any()
-    moves = moves_in(view, name, pair, faults) if has_moved else []
+    moves = moves_in(view, name, pair, faults)
     if result.status in _UNJUDGED:
         return [move for move in moves if move.kind != "shift"]
     if result.is_breach and not moves:
@@ -86,7 +90,7 @@ def pooled_moves(view: PeriodView, names: Collection[str]) -> list[Move]:
 
 def stories_of(view: PeriodView, moves: Sequence[Move], standing: Sequence[Finding]) -> list[Story]:
     stories: list[Story] = []
-    waiting = sorted(moves, key=_priority)
+    waiting = sorted(_without_mirrors(moves), key=_priority)
     while waiting:
         story = Story(_simplest_lead(view, waiting))
         others, waiting, has_changed = [m for m in waiting if m is not story.lead], [], False
@@ -102,6 +106,21 @@ def stories_of(view: PeriodView, moves: Sequence[Move], standing: Sequence[Findi
         stories.append(story)
         waiting = sorted(waiting, key=_priority) if has_changed else waiting
     return stories
+
+
+def _without_mirrors(moves: Sequence[Move]) -> list[Move]:
+    """Fewer cars in the south is also less south among cars. The larger group tells it best."""
+    located = {(move.name, move.where.column): move for move in moves if move.where}
+
+    def is_mirror(move: Move) -> bool:
+        other = move.where and located.get((move.where.column, move.name))
+        return bool(other and _telling(other) > _telling(move))
+
+    return [move for move in moves if not is_mirror(move)]
+
+
+def _telling(move: Move) -> tuple[bool, float, str]:
+    return move.kind in ("renamed", "new", "missing"), float(move.pair.sizes[1]), move.name
 
 
 def _priority(move: Move) -> tuple[bool, float]:

@@ -7,32 +7,35 @@ from dataclasses import replace
 import numpy as np
 
 from psi_xl.analysis.findings.moves import Move, moves_in
-from psi_xl.analysis.findings.pair import Pair
+from psi_xl.analysis.findings.pair import Pair, known
 from psi_xl.analysis.findings.period_view import PeriodView
 from psi_xl.history.crossing import GROUP_ROWS
 from psi_xl.history.dataset import LEAST_COUNTED_ROWS
 from psi_xl.history.finding import Where
-from psi_xl.history.stuck_values import LEAST_RISE
 from psi_xl.kernel.column import Floats, Mask
 from psi_xl.kernel.significance import CHANCE
+from psi_xl.kernel.stability import WATCH
 
 # The group must have moved this many standard errors further than the rest.
-_APART = 3.5
+_APART = 3.2
+# A group that has nearly all the rows is no answer to where.
+_MOST_SHARE = 0.75
 # All the groups of a period together may raise a false alarm as often as this many results do.
 _AS_MANY_AS = 5
 
 
 def has_most_gone(inside: Pair, rest: Pair, whole: Pair) -> Mask:
     """A small group hardly shows in the whole, so the rest may be measured by the group too."""
-    return np.asarray(rest.distance <= np.maximum(whole.distance / 3, inside.distance / 10))
+    little = np.minimum(inside.distance / 10, WATCH / 2)
+    return np.asarray(rest.distance <= np.maximum(whole.distance / 3, little))
 
 
-def suspects(view: PeriodView) -> set[str]:
+def suspects(view: PeriodView, among: Collection[str]) -> set[str]:
     """The variables that may have moved in one group. All are tried at once, for speed."""
     groups, actual, expected = view.groups
     by_size, found = defaultdict(list), set()
-    for name, variable in view.common.variables.items() if groups else ():
-        by_size[len(variable.bins)].append(name)
+    for name in among if groups else ():
+        by_size[len(view.common.variables[name].bins)].append(name)
     for size, names in by_size.items():
         starts = np.array([view.common.spans[name].start for name in names])
         columns, scales = (
@@ -55,9 +58,7 @@ def suspects(view: PeriodView) -> set[str]:
             (whole.expected - inside.expected).clip(0),
             inside.floor,
         )
-        has_moved = (inside.surprise > 2 * np.sqrt(2 * size)) | (
-            np.abs(inside.gains[..., -1]) >= LEAST_RISE
-        )
+        has_moved = inside.surprise > _APART * np.sqrt(2 * size)
         is_suspect = has_moved & has_most_gone(inside, rest, whole)
         found |= {name for name, flags in zip(names, is_suspect.T, strict=True) if flags.any()}
     return found
@@ -74,7 +75,7 @@ def _lead_over_rest(inside: Pair, rest: Pair) -> Floats:
     variance = (way**2 * pooled).sum(-1) * noise
     others = (rest.shares[0] + rest.shares[1]) / 2
     variance += ((way**2 * others).sum(-1) - (way * others).sum(-1) ** 2) * rest_noise
-    return np.asarray(np.nan_to_num((own - (way * rest.gains).sum(-1)) / np.sqrt(variance)))
+    return known((own - (way * rest.gains).sum(-1)) / np.sqrt(variance))
 
 
 def _qualifies(view: PeriodView, move: Move, inside: Pair, rest: Pair) -> Mask:
@@ -82,7 +83,17 @@ def _qualifies(view: PeriodView, move: Move, inside: Pair, rest: Pair) -> Mask:
         np.minimum(*rest.sizes) >= LEAST_COUNTED_ROWS
     )
     inside, rest, whole = (p.merged(move.classes) for p in (inside, rest, view.pair(move.name)))
-    return is_large & has_most_gone(inside, rest, whole) & (_lead_over_rest(inside, rest) >= _APART)
+    is_large &= inside.sizes[1] <= _MOST_SHARE * whole.sizes[1]
+    # Prices may rise in every grade, and cancel out in the rest as a whole.
+    columns, beyond = np.array([where.column for where in view.groups[0]]), inside.surprise.clip(0)
+    in_others = (columns == columns[:, np.newaxis]) @ beyond - beyond
+    is_alone = in_others <= beyond / 2 + 4 * np.sqrt(inside.actual.shape[-1])
+    return np.asarray(
+        is_large
+        & is_alone
+        & has_most_gone(inside, rest, whole)
+        & (_lead_over_rest(inside, rest) >= _APART)
+    )
 
 
 def located(view: PeriodView, move: Move) -> Move:
@@ -132,7 +143,7 @@ def moves_in_one_group(
     inside, rest = view.in_and_out(name)
     for row in np.argsort(-inside.surprise)[:3].tolist():
         where = view.groups[0][row]
-        if min(inside[row].sizes) < GROUP_ROWS or where.segment is not None:
+        if min(inside[row].sizes) < view.settings.min_rows or where.segment is not None:
             continue
         moves = moves_in(view, name, inside[row], [], chance_in(view, name, where, followed))
         if kept := [move for move in moves if _qualifies(view, move, inside, rest)[row]]:
@@ -146,7 +157,13 @@ def moves_in_segments(
     """For each named segment that needs a look, its moves. The user asked to hear of these."""
     found = []
     for row, where in enumerate(view.common.segments):
-        if where.column == name or not (result := view.result(name, where.segment)).level:
+        if (
+            where.column == name
+            or view.places[-1] not in view.common.of(name, where.segment).flagged
+        ):
+            continue
+        result = view.result(name, where.segment)
+        if not (result.faults or (result.p_value or 0) <= chance_in(view, name, where, followed)):
             continue
         counts, chance = result.of.counts, chance_in(view, name, where, followed)
         if counts.bins is not counts.variable.bins:

@@ -99,11 +99,28 @@ def moves_in(
     if len(at_ends) == 1:
         left = _without(pair, taken + at_ends[0].places)
         is_all = left.p_value > CHANCE or left.distance < _LITTLE * rest.distance
+        is_all &= not (
+            at_ends[0].gone and bins.edges and _leans_away(pair, at_ends[0].places, bins)
+        )
         if is_all or (not is_breach and at_ends[0].kind == "new"):
             return found
     if is_breach:
         return [*others, Move(name, "shift", pair, _others(taken, len(bins)))]
     return [*others, *(move for move in at_ends if move.kind == "new")]
+
+
+def _leans_away(pair: Pair, places: list[int], bins: Bins) -> bool:
+    """Whether the other intervals have moved away from an empty end too, as in a shift."""
+    kept = _others(places, len(bins.edges) + 1)
+    if len(kept) < 2 or (0 in kept) == (len(bins.edges) in kept):
+        return False
+    left, ranks = (
+        pair.merged(np.eye(len(bins))[:, kept]),
+        np.arange(len(kept)) * (-1 if 0 in kept else 1),
+    )
+    variance = left.shares[1] @ ranks**2 - (left.shares[1] @ ranks) ** 2
+    error = np.sqrt(variance * (1 / left.sizes[0] + 1 / left.sizes[1]))
+    return bool(left.gains @ ranks > max(2.3 * error, 0.1 * np.sqrt(variance)))
 
 
 def _is_fault(view: PeriodView, pair: Pair, places: list[int], kind: str, chance: float) -> bool:
@@ -145,7 +162,9 @@ def _levels(view: PeriodView, name: str, pair: Pair, chance: float) -> list[Move
     """A level that took all the rows, new levels, or new ones in the place of old."""
     bins, (now, usual) = view.common.variables[name].bins, pair.shares
     top, new = int(pair.gains.argmax()), bins.roles.index("new")
-    has_all = now[top] >= NEARLY_ALL and 1 - now[top] <= (1 - usual[top]) / MANY_TIMES
+    # Within a group, a level may well come to have most of the rows.
+    least = NEARLY_ALL if pair is view.pair(name) else 1 - _LEFT_OVER / 2
+    has_all = now[top] >= least and 1 - now[top] <= (1 - usual[top]) / MANY_TIMES
     if bins.roles[top] == "level" and has_all and _is_fault(view, pair, [top], "stuck", chance):
         return [Move(name, "stuck", pair, [top], "level")]
     # Among many levels, new ones are dealt into the shared bins.

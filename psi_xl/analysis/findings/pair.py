@@ -41,22 +41,22 @@ class Pair:
     @cached_property
     def psi(self) -> Floats:
         terms = Steps(self.actual, self.expected, self.floor).terms
-        return np.asarray(np.nan_to_num(terms.sum(-1)))
+        return known(terms.sum(-1))
 
     @cached_property
     def p_value(self) -> Floats:
-        return np.nan_to_num(significance.p_value_of_counts(self.actual, self.expected), nan=1)
+        return known(significance.p_value_of_counts(self.actual, self.expected), 1)
 
     @cached_property
     def surprise(self) -> Floats:
         """The likelihood ratio G, less what chance gives."""
         freedom = significance.degrees_of_freedom(self.actual, self.expected)
-        return np.nan_to_num(significance.likelihood_ratio(self.actual, self.expected) - freedom)
+        return known(significance.likelihood_ratio(self.actual, self.expected) - freedom)
 
     @cached_property
     def distance(self) -> Floats:
         """About the PSI, without what noise and the floor add. So it compares unlike variables."""
-        return np.nan_to_num(self.surprise * (1 / self.sizes[0] + 1 / self.sizes[1]))
+        return known(self.surprise * (1 / self.sizes[0] + 1 / self.sizes[1]))
 
 
 def classes_of(sets: list[list[int]], bins: int) -> Floats:
@@ -65,3 +65,8 @@ def classes_of(sets: list[list[int]], bins: int) -> Floats:
     for column, places in enumerate(sets):
         classes[places, column] = 1
     return classes
+
+
+def known(numbers: Floats, otherwise: float = 0) -> Floats:
+    """With `otherwise` where there were no rows to divide by."""
+    return np.where(np.isfinite(numbers), numbers, otherwise)

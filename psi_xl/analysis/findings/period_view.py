@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from psi_xl.analysis.findings.pair import Pair
+from psi_xl.analysis.findings.pair import Pair, known
 from psi_xl.analysis.results import Result, Results, VariableResults
 from psi_xl.history.crossing import Crosses, group_variables, spans_of
 from psi_xl.history.finding import Where
@@ -29,6 +29,29 @@ class SeriesView:
         self.group_variables = group_variables(self.history, self.series)
         # The periods' cross tables, as far as this run has their rows.
         self.crosses: Crosses = {}
+        self._periods: dict[str, PeriodView] = {}
+
+    def period(self, label: str) -> "PeriodView":
+        """Its groups are those whose cross tables were there when they were first asked for."""
+        if label not in self._periods:
+            self._periods[label] = PeriodView(self, [label])
+        return self._periods[label]
+
+    @cached_property
+    def flagged(self) -> dict[str, set[int]]:
+        """For each variable, the periods in which it or a segment of it may need a look."""
+        found = {}
+        for name in self.variables:
+            whole, counts = self.of(name), self.of(name).counts
+            is_thin = (
+                counts.actual < np.outer(counts.total, counts.expected / counts.expected_total) / 10
+            ).any(axis=1)
+            own = (self.of(name, where.segment) for where in self.segments if where.column != name)
+            found[name] = {*whole.flagged, *np.flatnonzero(is_thin).tolist()}.union(
+                *(each.flagged for each in own)
+            )
+            found[name].add(len(counts.labels) - 1)
+        return found
 
     @cached_property
     def baseline_crosses(self) -> dict[str, Floats]:
@@ -56,7 +79,7 @@ class SeriesView:
                 if name != where.column and where.segment not in variable.segment_bins:
                     counts, span = self.of(name, where.segment).counts, self.spans[name]
                     actual[:, row, span], expected[row, span] = counts.actual, counts.expected
-        return np.nan_to_num(actual), np.nan_to_num(expected)
+        return known(actual), known(expected)
 
     def levels(self, name: str) -> dict[int, Where]:
         """The groups of a variable, by bin."""
@@ -86,7 +109,7 @@ class PeriodView:
         """Both samples' counts, and the effective rows that one of each stands for."""
         if name not in self._wholes:
             counts = self.common.of(name).counts
-            actual = np.nan_to_num(counts.actual[self.places]).sum(axis=0)
+            actual = known(counts.actual[self.places]).sum(axis=0)
             n, m = counts.effective[self.places].sum(), counts.expected_effective
             n, m = (_EXACT_ROWS, _EXACT_ROWS) if np.isnan(n + m) else (n, m)
             scales = n / (actual.sum() or 1), m / counts.expected_total

@@ -34,6 +34,7 @@ def cause_of(story: Story) -> Cause:
         psi=None if lead.detail == "gone" else float(lead.pair.psi),
         value=lead.value,
         also=also,
+        in_part=[move.name for move, _ in story.also if move.partly_by],
         where=lead.where,
         pooled=view.labels if len(view.labels) > 1 else [],
     )

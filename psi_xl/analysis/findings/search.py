@@ -11,7 +11,7 @@ from psi_xl.analysis.findings.recording import add_evidence, cause_of
 from psi_xl.analysis.findings.tracking import Tracker
 from psi_xl.analysis.findings.units import factors_of
 from psi_xl.analysis.findings.volume import volume_causes
-from psi_xl.analysis.results import BREACHES, Results
+from psi_xl.analysis.results import BREACHES, Result, Results
 from psi_xl.history.crossing import cross, freeze_crosses
 from psi_xl.history.dataset import Dataset
 from psi_xl.history.finding import Cause, Finding
@@ -19,6 +19,8 @@ from psi_xl.history.stored import BASELINE
 
 # Only so many of the variables that moved can lead a mix: in the newest period, and in others.
 _NEWEST_LEADS, _EARLIER_LEADS = 30, 6
+# With more variables moving than this, a run explains a shift when it starts and in its last period.
+_CROWDED = 20
 _POOLED_PERIODS = 3
 _UNSURE = ("inconclusive", "too few rows")
 
@@ -28,7 +30,7 @@ def search(results: Results, datasets: Sequence[Dataset], periods: Sequence[str]
     """Add the causes of these periods to the history's findings. With no data, counts must do."""
     history, common = results.history, SeriesView(results, results.current)
     labels = [label for label in common.series.labels if label in periods]
-    suspects = {label: _suspects(PeriodView(common, [label])) for label in labels}
+    suspects = {label: _suspects(common.period(label)) for label in labels}
     for dataset in datasets:
         _cross(dataset, common, suspects)
     numbers = {
@@ -37,17 +39,26 @@ def search(results: Results, datasets: Sequence[Dataset], periods: Sequence[str]
     }
     factors = factors_of(datasets[-1], common, numbers) if datasets else {}
     all_labels, volume = list(history.periods), volume_causes(history)
-    for view in (PeriodView(common, [label]) for label in labels):
+    for view in (common.period(label) for label in labels):
         volume[view.labels[0]] += _too_few_rows(view, volume[view.labels[0]])
     tracker = Tracker(history.findings, all_labels, common)
     # By the id of each cause that is a finding's last so far.
     stories: dict[int, tuple[Cause, Story]] = {}
     for label in labels:
-        view, standing = PeriodView(common, [label]), tracker.standing
-        found = stories_of(view, moves_of(view, factors, standing), standing)
+        view, standing = common.period(label), tracker.standing
+        is_crowded = len(suspects[label]) > _CROWDED and label != labels[-1]
+        carried = _going_on(view, standing) if is_crowded else []
+        held = {name for cause in carried for name in cause.variables}
+        names = [name for name in common.variables if name not in held]
+        found = stories_of(view, moves_of(view, names, factors, standing), standing)
+        for cause in carried:
+            cause.period, cause.psi = (
+                label,
+                _result(view, cause).psi,
+            )
         causes = {id(c := cause_of(story)): (c, story) for story in (*found, *_pooled(view, found))}
         stories |= causes
-        own = [*(cause for cause, _ in causes.values()), *volume.get(label, ())]
+        own = [*carried, *(cause for cause, _ in causes.values()), *volume.get(label, ())]
         if set(all_labels[all_labels.index(label) :]) <= set(labels):
             tracker.add(label, own, partial(_can_end, view, volume))
         else:
@@ -57,6 +68,21 @@ def search(results: Results, datasets: Sequence[Dataset], periods: Sequence[str]
         }
     for cause, story in stories.values():
         add_evidence(cause, story)
+
+
+def _result(view: PeriodView, cause: Cause) -> Result:
+    return view.result(str(cause.variable), cause.where.segment if cause.where else None)
+
+
+def _going_on(view: PeriodView, standing: Sequence[Finding]) -> list[Cause]:
+    """The shifts that an earlier period of this run explained, and whose lead is still in breach."""
+    causes = (f.cause for f in standing if f.cause.kind in ("shift", "mix") and not f.id)
+    return [
+        cause
+        for cause in causes
+        if cause.series == view.common.place and not (cause.where and cause.where.segment is None)
+        if _result(view, cause).is_breach
+    ]
 
 
 def _too_few_rows(view: PeriodView, volume: Sequence[Cause]) -> list[Cause]:
@@ -81,7 +107,7 @@ def _cross(dataset: Dataset, common: SeriesView, suspects: dict[str, list[str]])
     groups, newest = common.group_variables, common.series.labels[-1]
     leads = {BASELINE: list(dict.fromkeys([*groups, *filter(None, [common.score])]))}
     for label, names in suspects.items():
-        most = _NEWEST_LEADS if label == newest else _EARLIER_LEADS
+        most = _NEWEST_LEADS if label == newest else _EARLIER_LEADS * (len(names) <= _CROWDED)
         leads[label] = list(dict.fromkeys([*groups, *names[:most]]))
     common.crosses |= cross(dataset, common.series.baseline, leads)
     freeze_crosses(common.series.baseline, common.crosses.pop(BASELINE, {}))

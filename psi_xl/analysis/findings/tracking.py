@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from psi_xl.analysis.findings.pair import Pair
-from psi_xl.analysis.findings.period_view import PeriodView, SeriesView
+from psi_xl.analysis.findings.period_view import SeriesView
 from psi_xl.history.finding import MODEL_KINDS, Cause, Finding
 from psi_xl.kernel.significance import CHANCE
 from psi_xl.sources.periods import moment_of
@@ -146,7 +146,7 @@ class Tracker:
     def _pair(self, cause: Cause, label: str) -> Pair | None:
         if cause.variable is None or label not in self.common.series.labels:
             return None
-        view = PeriodView(self.common, [label])
+        view = self.common.period(label)
         if cause.where is None:
             return view.pair(cause.variable)
         if cause.where not in view.groups[0]:

@@ -27,7 +27,7 @@ def factors_of(
     likely = [
         (label, name, curve)
         for label, names in suspects.items()
-        for view in [PeriodView(common, [label])]
+        for view in [common.period(label)]
         for name in names
         if (curve := curves[name]) and _is_likely(view, name, *curve)
     ]
@@ -43,7 +43,7 @@ def factors_of(
     counts, found = count_in(dataset, bins), {}
     for label, name, curve in likely:
         if (label, name) in counts:
-            n, m = PeriodView(common, [label]).pair(name).sizes
+            n, m = common.period(label).pair(name).sizes
             own = counts[label, name]
             positive = own[1 : len(steps[name]) + 2] * n / own.sum()
             if factor := _factor(positive, np.interp(steps[name], *curve), float(m)):

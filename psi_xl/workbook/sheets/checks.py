@@ -96,13 +96,14 @@ def _by_block(book: Book, sheet: Sheet) -> Table:
             (counts.baseline, *counts.parts), (counts.baseline_tally, *counts.tallies), strict=True
         )
         is_binned = counts.variable.method == "binned"
-        totals = block.expected("total").to(block.newest("total"))
+        added = (block.expected(step).to(block.newest(step)) for step in ("count", "total"))
+        miscounted = ",".join(_differs(f"SUM({cells})", read) for cells in added)
         has_moved = _differs(f"SUM({block.across('psi')})", generated)
         row.set(
             variable=block.heading,
             read=sum(sum(t.counts) if is_binned else part.size.weight for part, t in tallies if t),
             generated=float(np.nansum(block.results.figures["psi"])),
-            check_counts=Formula(f"IF({_differs(f'SUM({totals})', read)},1,0)"),
+            check_counts=Formula(f"IF(OR({miscounted}),1,0)"),
             check_generated=Formula(f"IF(AND({formulas.FLOOR}=Generated_floor,{has_moved}),1,0)"),
         )
         if segment is None or segment in counts.variable.segment_bins:

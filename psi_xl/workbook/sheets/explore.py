@@ -13,8 +13,6 @@ from psi_xl.workbook.step_table import StepTable, if_shown, shares_chart, step_t
 
 _CHART_ROWS = 16
 _LEFT_CHART_COLUMNS = 5
-# Text format, or Excel turns the choice 2011-12 into a date.
-_CHOICE = theme.TEXT.input._replace(format="@", bold=True)
 
 
 @tab("explore", 40, "analyst")
@@ -28,7 +26,7 @@ def write(book: Book, sheet: Sheet) -> None:
         "segment": book.sentences.segment(None),
     }
     for key in found.chosen.names:
-        choice = sheet.put(sheet.take(column=2), first[key], _CHOICE)
+        choice = sheet.put(sheet.take(column=2), first[key], theme.CHOICE)
         sheet.put(choice.moved(right=1), "  ◄ " + book.words(f"explore.choose_{key}"), theme.NOTE)
         sheet.define(f"Chosen_{key}", choice)
         sheet.validations.append((choice, {"type": "list", "formula1": f"List_of_{key}s"}))

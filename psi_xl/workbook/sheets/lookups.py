@@ -68,10 +68,10 @@ def write(book: Book, sheet: Sheet) -> Lookups:
     )
 
 
-def _list(book: Book, sheet: Sheet, key: str, labels: Sequence[str]) -> Table:
+def write_list(book: Book, sheet: Sheet, key: str, labels: Sequence[str]) -> Table:
     """Returns the row that repeats the chosen entry. Its `match` is 0 if there is none."""
     sheet.heading(book.words(f"lookups.{key}"))
-    layout = {key: (theme.LABEL, 24), "match": _PLACE, "loose_match": _PLACE}
+    layout = {key: (theme.LABEL, 22), "match": _PLACE, "loose_match": _PLACE}
     whole = sheet.table(len(labels) + 1, layout, book.headers)
     table, chosen = whole.row(0, len(labels)), whole.row(-1).as_total()
     for place, (row, label) in enumerate(zip(table, labels, strict=True), 1):
@@ -98,7 +98,7 @@ def _chosen(book: Book, sheet: Sheet) -> Chosen:
     segments = [None, *series.segments]
     lists = {"variable": [book.label(v.name) for v in book.variables], "period": series.labels}
     lists |= {"segment": list(map(book.sentences.segment, segments))} if series.segments else {}
-    picked = {key: _list(book, sheet, key, labels) for key, labels in lists.items()}
+    picked = {key: write_list(book, sheet, key, labels) for key, labels in lists.items()}
 
     sheet.heading(book.words("lookups.columns"))
     columns = sheet.table(len(series.labels) + 1, {"column": _PLACE}, book.headers)
@@ -167,13 +167,21 @@ def _figures(book: Book, sheet: Sheet, chosen: Chosen) -> Table:
     )
     unknown = words_formula(book.words("explore.unknown"))
     total, expected_total = chosen.cell("total"), chosen.cell("total", workings.EXPECTED)
+    judged = {
+        "rows": chosen.cell("rows"),
+        "expected_rows": chosen.cell("rows", workings.EXPECTED),
+        **{key: found[key] for key in ("psi", "p_value")},
+        **{key: chosen.block[f"{key}_from"] for key in ("watch", "act")},
+    }
+    # Workings has no status for a segment's earlier periods.
+    status = f'IF({chosen.cell("status")}<>"",{chosen.cell("status")},IF(ISNUMBER({found["psi"]}),{formulas.figure("status", judged)},"{formulas.NONE}"))'
     found.set(
         n=Formula(chosen.cell("effective")),
         m=Formula(chosen.cell("effective", workings.EXPECTED)),
         freedom=Formula("MAX(COUNT(Step_places)-COUNTIFS(Step_expected,0,Step_actual,0)-1,1)"),
         bins_shown=Formula(f"IF(ISNUMBER({found['psi']}),{chosen.block['missing_place']},0)"),
         psi=Formula(f'IF({chosen.are_known},{chosen.cell("psi")},"{formulas.NONE}")'),
-        status=Formula(f"IF({chosen.are_known},{chosen.cell('status')},{unknown})"),
+        status=Formula(f"IF({chosen.are_known},{status},{unknown})"),
         p_value=Formula(chosen.cell("p_value")),
         outside_share=Formula(f"IF({total}>0,N({chosen.cell('outside')})/{total},0)"),
         new_levels=Formula(f'{chosen.cell("new_levels")}&""'),

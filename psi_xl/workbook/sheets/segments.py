@@ -1,5 +1,7 @@
 """Segments: for each segment column the mix, then each segment against its own baseline."""
 
+from collections.abc import Sequence
+
 from psi_xl.history.stored import BaselineSeries
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import Formula, Ref
@@ -12,8 +14,6 @@ from psi_xl.workbook.sheets import settings, workings
 _WIDTH = 14
 _WORD = theme.WORD._replace(align="right")
 _WORST_FIRST = ("act", "watch", "inconclusive", "new segment", "too few rows", "stable")
-# Nobody reads more in a segment's table. Explore has every period.
-_MOST_CELLS = 600
 
 _Blocks = dict[str, list[workings.Block]]
 
@@ -45,6 +45,7 @@ def _heading(book: Book, sheet: Sheet, series: BaselineSeries, text: str) -> Non
 
 def _overview(book: Book, sheet: Sheet, column: str, blocks: _Blocks) -> None:
     labels, worked = book.current.labels, workings.write(book)
+    recent = workings.recent_periods(book.current)
     # A score that is the segment too has no PSI within a segment.
     if book.score and book.score != column:
         heading = book.words("segments.score", score=book.label(book.score))
@@ -55,9 +56,9 @@ def _overview(book: Book, sheet: Sheet, column: str, blocks: _Blocks) -> None:
         )
         heat(sheet, figures, *_limits(book, sheet, figures))
     worst = _by_segment(
-        book, sheet, book.current, list(blocks), book.words("segments.worst")
+        book, sheet, book.current, list(blocks), book.words("segments.worst"), recent
     ).periods
-    sheet.fill(worst, [_worst(own, period) for own in blocks.values() for period in labels], _WORD)
+    sheet.fill(worst, [_worst(own, period) for own in blocks.values() for period in recent], _WORD)
     formulas.colour_statuses(sheet, worst)
 
 
@@ -80,7 +81,12 @@ def _worst(own: list[workings.Block], period: str) -> Formula:
 
 
 def _by_segment(
-    book: Book, sheet: Sheet, series: BaselineSeries, segments: list[str], heading: str
+    book: Book,
+    sheet: Sheet,
+    series: BaselineSeries,
+    segments: list[str],
+    heading: str,
+    labels: Sequence[str] = (),
 ) -> PeriodTable:
     _heading(book, sheet, series, heading)
     columns = {
@@ -88,7 +94,7 @@ def _by_segment(
         "baseline_rows": (theme.COUNT.carried, 11),
         "baseline_share": (theme.SHARE, 11),
     }
-    found = book.period_table(sheet, len(segments), columns, series.labels, _WIDTH)
+    found = book.period_table(sheet, len(segments), columns, labels or series.labels, _WIDTH)
     total = f"MAX(SUM({found.table['baseline_rows']:$}),1)"
     for row, segment in zip(found.table, segments, strict=True):
         row.set(
@@ -128,7 +134,7 @@ def _detail(book: Book, sheet: Sheet, segment: str, own: list[workings.Block]) -
         "watch_from": (theme.NUMBER, 14),
         "act_from": (theme.NUMBER, 11),
     }
-    labels = series.labels[-max(_MOST_CELLS // len(own), 3) :]
+    labels = workings.recent_periods(series)
     found = book.period_table(sheet, len(own), columns, labels, _WIDTH)
     for row, block in zip(found.table, own, strict=True):
         variable = block.results.counts.variable

@@ -11,6 +11,8 @@ from psi_xl.workbook.sheets import workings
 from psi_xl.workbook.step_table import StepTable, shares_chart, step_table
 
 _CHART_ROWS = 11
+# Charts make a workbook slow to open. Explore draws any variable.
+_MOST_CHARTS = 30
 
 
 @dataclass
@@ -27,6 +29,7 @@ def write(book: Book, sheet: Sheet) -> Details:
     book.title(sheet, period=period.label, baseline=book.current.baseline.sample.label)
     sheet.frozen = sheet.at(2)
     details = Details({}, {})
+    charted = {book.score, *(result.variable for result in book.results.ranked()[:_MOST_CHARTS])}
     for variable in book.variables:
         name, block = variable.name, workings.write(book).of(variable.name)
         heading = details.headings[name] = sheet.heading(book.label(name))
@@ -56,6 +59,8 @@ def write(book: Book, sheet: Sheet) -> Details:
         formulas.colour_statuses(sheet, badge)
         largest = f"AND({table['term'].row(0):$c}=MAX({table['term']:$}),{psi:$}>0)"
         sheet.highlight(table.body, largest, theme.Highlight(theme.INK, bold=True))
+        if name not in charted:
+            continue
         bottom = max(psi.bottom, heading.top + _CHART_ROWS)
         beside = sheet.at(heading.top, table.body.right + 1, bottom - heading.top + 1)
         longest = max(map(len, book.sentences.bins(block.results)))

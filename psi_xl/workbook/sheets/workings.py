@@ -10,7 +10,7 @@ import numpy as np
 from psi_xl import limits
 from psi_xl.analysis.figures import FIGURES, Figure
 from psi_xl.analysis.results import Key, VariableResults
-from psi_xl.history.stored import BASELINE
+from psi_xl.history.stored import BASELINE, BaselineSeries, as_count
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import PREVIOUS_COLUMN, THIS_COLUMN, Formula, Ref, Value
 from psi_xl.spreadsheet.sheet import Sheet
@@ -26,6 +26,7 @@ from psi_xl.workbook.sheets import settings, values
 STEP, BIN, EDGE, FROZEN_EDGE, EXPECTED_SHARE, EXPECTED, FIRST_PERIOD = range(1, 8)
 _NUMBER, _COUNT = theme.NUMBER.carried, theme.COUNT.carried
 _IN_BOLD = ("total", "psi")
+_MOST_SEGMENT_CELLS = 600
 
 
 @dataclass
@@ -187,16 +188,15 @@ def _counts(book: Book, workings: Workings, block: Block) -> None:
         if tally.new_levels:
             names = ", ".join(tally.new_levels)
             sheet.put(block.at("new_levels", column), names, theme.PROSE.carried)
-    columns = list(carried)
+    columns, added = list(carried), f"SUM({block.at('count', THIS_COLUMN)})"
     for row, by_period in enumerate(zip(*carried.values(), strict=True), block.rows["count"].top):
         sheet.fill_right(row, columns, by_period, _COUNT)
     sheet.fill_right(block.rows["outside"].top, list(outside), list(outside.values()), _COUNT)
     sheet.fill_right(
         block.rows["total"].top,
         list(block.columns.values()),
-        [sum(tally.counts) if tally else 0 for tally in tallies.values()],
-        theme.COUNT.total,
-        f"SUM({block.at('count', THIS_COLUMN)})",
+        [as_count(sum(tally.counts)) if tally else 0 for tally in tallies.values()],
+        *((theme.COUNT.total, added) if counts.segment is None else (_COUNT.total, "")),
     )
     if counts.baseline_tally:
         total = f"{block.expected('total'):$}"
@@ -276,30 +276,45 @@ def _blanks(book: Book, block: Block) -> dict[str, object]:
 
 def _figures(book: Book, sheet: Sheet, block: Block) -> None:
     """Each row has one formula, filled to the right wherever the figure has a value."""
-    results, blanks, (_, *columns) = block.results, _blanks(book, block), block.columns.values()
+    results, blanks, labels = block.results, _blanks(book, block), block.results.counts.labels
+    previous, *columns = block.columns.values()
+    before, unjudged = [previous, *columns], results.counts.unjudged
     for key in (step for step in block.rows if step in FIGURES):
         figure, row, style = FIGURES[key], block.rows[key].top, formulas.style_of(key)
-        style = style.total if key in _IN_BOLD else style
-        shown = shown_values(results, key, book.words.tables["status"])
-        cells = dict(zip(columns, shown, strict=True))
-        if figure.scope in ("last", "stored"):
-            cells = {columns[-1]: shown[-1]} if results.key[1] is None else {}
-        if figure.scope == "stored":
-            stored = len(columns) - len(cells)
-            _fill(sheet, row, columns[:stored], shown[:stored], style.carried)
-        formula = formulas.figure(key, blanks) if cells else ""
-        for column, before, unjudged in zip(
-            columns, block.columns.values(), results.counts.unjudged, strict=False
-        ):
-            if key == "status" and unjudged:
-                sheet.put(sheet.at(row, column), Formula(settings.STATUSES[unjudged]), style)
-                del cells[column]
-            elif before != column - 1 and cells.get(column) is not None:
-                put = sheet.put_array if figure.is_array else sheet.put
-                put(sheet.at(row, column), in_column(formula, column, before), style)
-                del cells[column]
-        _fill(
-            sheet, row, list(cells), list(cells.values()), style, formula, is_array=figure.is_array
+        style, first = (
+            style.total if key in _IN_BOLD else style,
+            _first_formula(book, figure, results),
         )
-        period = results.counts.labels[-1] if figure.scope == "last" else None
-        book.figure_cells.append(FigureCell("workings", row, None, *results.key, key, period))
+        shown = shown_values(results, key, book.words.tables["status"])
+        formula = formulas.figure(key, blanks) if first < len(columns) else ""
+        if figure.scope == "stored":
+            _fill(sheet, row, columns[:first], shown[:first], style.carried)
+        regular = []
+        for n in range(first, len(columns)):
+            if key == "status" and (word := unjudged[n]):
+                sheet.put(sheet.at(row, columns[n]), Formula(settings.STATUSES[word]), style)
+            elif before[n] != columns[n] - 1 and shown[n] is not None:
+                put = sheet.put_array if figure.is_array else sheet.put
+                put(sheet.at(row, columns[n]), in_column(formula, columns[n], before[n]), style)
+            else:
+                regular.append(n)
+        cells = [columns[n] for n in regular], [shown[n] for n in regular]
+        _fill(sheet, row, *cells, style, formula, is_array=figure.is_array)
+        checked = labels[first:] if first and figure.scope != "stored" else [None]
+        book.figure_cells += [
+            FigureCell("workings", row, None, *results.key, key, p) for p in checked
+        ]
+
+
+def _first_formula(book: Book, figure: Figure, results: VariableResults) -> int:
+    """The place of the first period in which a figure is a formula. Explore has any other."""
+    periods, is_whole = len(results.counts.labels), results.key[1] is None
+    if figure.scope in ("last", "stored"):
+        return periods - is_whole
+    is_shown = is_whole or figure.key != "status" or results.key[2] == book.score
+    return 0 if is_shown else periods - len(recent_periods(results.series))
+
+
+def recent_periods(series: BaselineSeries) -> list[str]:
+    """Those that a segment's table of all variables has room for."""
+    return series.labels[-max(_MOST_SEGMENT_CELLS // len(series.baseline.variables), 3) :]
