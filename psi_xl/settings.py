@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from psi_xl import limits
 from psi_xl.errors import FileError, InputError, did_you_mean
+from psi_xl.kernel.edges import just_under
 from psi_xl.kernel.fit import BINS, Rule
 from psi_xl.kernel.numerals import DecimalMark
 from psi_xl.kernel.significance import ALPHA, CHANCE
@@ -32,8 +33,11 @@ from psi_xl.wording import Language
 
 # The tree is missing on purpose: it overstates PSI, so it never feeds a trend or a status.
 FrozenMethod = Literal["quantile", "width"]
+Side = Literal["left", "right"]
 Embedding = Literal["auto", "all", "none"]
 MOST_MIN_ROWS = 1_000_000_000
+# Entries of a settings file that are read before the settings are made.
+_FILES = ("baseline", "scorecard", "importance")
 _LISTS = ("columns", "exclude", "bad", "good", "sheets", "missing", "special", "names")
 
 
@@ -45,12 +49,56 @@ class VariableSettings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     method: FrozenMethod | None = None
     bins: int | None = None
     edges: list[float] | None = None
+    closed: Side | list[Side] | None = None
+    groups: list[list[str]] | None = None
+    bin_names: list[str] | None = None
     special: list[float | str] | None = None
     min_share: float | None = None
     watch: float | None = None
     act: float | None = None
     points: list[float] | dict[str, float] | None = None
     importance: float | None = None
+
+    @property
+    def sides(self) -> list[Side]:
+        """For each edge, the side on which the bins that meet there are closed."""
+        return (
+            self.closed
+            if isinstance(self.closed, list)
+            else [self.closed or "right"] * len(self.edges or ())
+        )
+
+    @property
+    def counted_edges(self) -> list[float] | None:
+        """The edges as FREQUENCY takes them."""
+        if not self.edges or "left" not in self.sides:
+            return self.edges
+        return [
+            just_under(at) if side == "left" else at
+            for at, side in zip(self.edges, self.sides, strict=True)
+        ]
+
+    def check(self) -> None:
+        if (self.closed and not self.edges) or len(self.sides) != len(self.edges or ()):
+            raise InputError("closed needs edges, and as a list one side for each.")
+        if "left" in self.sides and not all(map(math.isfinite, self.edges or ())):
+            raise InputError("edges must be finite. The first and the last bin are open already.")
+        levels = [level for group in self.groups or () for level in set(group)]
+        if self.groups is not None and (
+            self.edges or not all(self.groups) or len(set(levels)) < len(levels)
+        ):
+            raise InputError(
+                "groups must be lists of levels, with each level in one, and no edges."
+            )
+        bins = len(self.groups) if self.groups else len(self.edges) + 1 if self.edges else 0
+        if self.bin_names and not len(set(self.bin_names)) == len(self.bin_names) == bins:
+            raise InputError(
+                f"bin_names needs edges or groups, and one name for each of {bins} bins."
+            )
+        if "left" in self.sides and "right" in self.sides and not self.bin_names:
+            raise InputError("Bins that are closed on different sides need bin_names.")
+        if self.importance is not None and not 0 <= self.importance < math.inf:
+            raise InputError(f"importance must be 0 or more, not {self.importance!r}.")
 
 
 _AS_IN_GENERAL = VariableSettings()
@@ -73,6 +121,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     good: list[str] = []
     pd: str | None = None
     cutoff: float | None = None
+    base_points: float | None = None
     binned: bool = False
 
     method: FrozenMethod = "quantile"
@@ -130,6 +179,7 @@ class Settings(Struct, forbid_unknown_fields=True):
         for name in ("", *self.variables):
             try:
                 limits.NAME_LENGTH.check(len(self.of(name).label or ""), "label")
+                self.of(name).check()
                 self.rule(name)
                 check_thresholds(*self.thresholds(name))
             except InputError as error:
@@ -144,7 +194,7 @@ class Settings(Struct, forbid_unknown_fields=True):
     def rule(self, variable: str) -> Rule:
         own = self.of(variable)
         rule = Rule.of(
-            _first(own.edges, own.bins, self.bins),
+            _first(own.counted_edges, own.bins, self.bins),
             own.method or self.method,
             _first(own.special, self.special),
             _first(own.min_share, self.min_share),
@@ -225,7 +275,7 @@ def _in_words(error: Exception) -> str:
     key = place.rstrip("`").replace("[...]", "")
     owner = VariableSettings if key.startswith("variables") else Settings
     if unknown := re.search(r"unknown field `(.*)`", problem):
-        hint = did_you_mean(unknown[1], (*owner.__struct_fields__, "baseline"))
+        hint = did_you_mean(unknown[1], (*owner.__struct_fields__, *_FILES))
         return f"{unknown[1]!r} is not a setting. {hint}"
     if choice := re.search(r"Invalid enum value '(.*)'", problem):
         kinds = owner.__annotations__[key.rpartition(".")[2]]
@@ -237,7 +287,7 @@ def _in_words(error: Exception) -> str:
 
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The entries of a settings file. A baseline file in it is found from the file's folder."""
+    """The entries of a settings file. A file that it names is found from the file's folder."""
     file = Path(path)
     try:
         entries = tomllib.loads(file.read_text(encoding="utf-8-sig"))
@@ -251,8 +301,8 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
         is_path = re.search("backslash|hex value|'\\\\'", str(error))
         hint = " Write a Windows path with / or in single quotes." if is_path else ""
         raise InputError(f"{file.name} is not valid TOML: {error}.{hint}") from None
-    if "baseline" in entries:
-        beside = file.parent / str(entries["baseline"])
-        entries["baseline"] = str(beside if beside.is_file() else entries["baseline"])
-    Settings().changed({k: v for k, v in entries.items() if k != "baseline"}, file.name)
+    for key in entries.keys() & _FILES:
+        beside = file.parent / str(entries[key])
+        entries[key] = str(beside if beside.is_file() else entries[key])
+    Settings().changed({k: v for k, v in entries.items() if k not in _FILES}, file.name)
     return entries

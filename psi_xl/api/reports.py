@@ -17,6 +17,7 @@ from psi_xl.analysis.results import Result, Results
 from psi_xl.analysis.review import Review, Reviewed, number_findings, reviewed
 from psi_xl.analysis.sentences import Sentences
 from psi_xl.analysis.verdict import Alert, alerts_of
+from psi_xl.api.options import Options
 from psi_xl.baseline.points import check_points, with_points_by_name
 from psi_xl.errors import InputError
 from psi_xl.files import StrPath, check_target, write_whole
@@ -24,10 +25,11 @@ from psi_xl.history import updating
 from psi_xl.history.dataset import Dataset
 from psi_xl.history.embedding import Values
 from psi_xl.history.finding import Finding
+from psi_xl.history.late_outcomes import add_outcomes
 from psi_xl.history.saved_baseline import baseline_json, parse_baseline
 from psi_xl.history.setting_changes import check_renames, events_of, refuse_new_bins
 from psi_xl.history.stored import History, SavedBaseline
-from psi_xl.settings import Settings, read_config
+from psi_xl.settings import Settings
 from psi_xl.sources.periods import PeriodRange, moment_of, period_in_name
 from psi_xl.sources.population import Event, Progress, ReadOptions, no_progress
 from psi_xl.wording import Language, words_for
@@ -176,21 +178,6 @@ def check_workbook_name(path: Path) -> None:
         raise InputError(f"The workbook's name must end in .xlsx, but it is {path.name!r}.")
 
 
-def _options(config: StrPath | None, options: dict[str, Any]) -> tuple[Any, list[dict[str, Any]]]:
-    """The baseline that a settings file names, and the changes to lay over the settings."""
-    entries = read_config(config) if config else {}
-    return entries.pop("baseline", None), [entries, options]
-
-
-def _settled(settings: Settings, changes: list[dict[str, Any]]) -> Settings:
-    merged = {key: value for change in changes for key, value in change.items()}
-    for change in changes:
-        settings = settings.changed(
-            merged | {key: change.get(key) for key in ("variables", "rename")}
-        )
-    return settings
-
-
 def _reading(settings: Settings, periods: str | None, progress: Progress) -> ReadOptions:
     chosen = None if periods is None else PeriodRange.parse(str(periods), "--periods")
     return settings.reading(periods=chosen, progress=progress)
@@ -214,20 +201,21 @@ def report(
 
         report(loans, period="issue_d", baseline="2010-01:2010-12").save("2011-12.xlsx")
     """
-    named, changes = _options(config, options)
-    given, start = parse_baseline(named if baseline is None else baseline), Settings()
+    chosen = Options(config, options)
+    given, start = parse_baseline(chosen.baseline if baseline is None else baseline), Settings()
     if isinstance(given, SavedBaseline):
         start = _for_new_data(given.settings)
-        settings = _settled(start, changes)
+        settings = chosen.over(start)
         refuse_new_bins(given.settings, settings)
         given = given.baseline
     else:
-        settings = _settled(start, changes)
+        settings = chosen.over(start)
         grain = given.grain if isinstance(given, PeriodRange) else "month"
         settings.every = settings.every or grain
-    history, values, datasets = updating.start(
-        data, given, settings, _reading(settings, periods, progress)
-    )
+    with chosen.naming_lines():
+        history, values, datasets = updating.start(
+            data, given, settings, _reading(settings, periods, progress)
+        )
     check_points(history.current.baseline.variables, settings, start)
     return _recorded(
         Report(history, values, Review().awaiting(history.current.labels[-1])), datasets
@@ -274,6 +262,7 @@ def update(
     last: Report | StrPath,
     data: Any,
     *,
+    outcomes: bool = False,
     restate: bool = False,
     discard: bool = False,
     rebaseline: Any = None,
@@ -285,6 +274,7 @@ def update(
 ) -> Report:
     """`last` with the periods of `data` added, on its frozen bins and saved settings.
 
+    With `outcomes`, `data` has only the period, the score and the outcome of earlier periods.
     `restate` lets `data` replace periods that are there, and `discard` lets it do so with far
     fewer rows, variables or outcomes. `rebaseline` names a new baseline, as `baseline` does for
     `report`; the old one runs beside it for `overlap` periods.
@@ -293,6 +283,15 @@ def update(
     """
     before = last if isinstance(last, Report) else _loaded(last)
     saved = before.history.settings
+    if outcomes:
+        if restate or rebaseline is not None:
+            raise InputError(
+                "outcomes cannot go with restate or rebaseline. Take one step at a time."
+            )
+        settings = Options(config, options).over(_for_new_data(saved))
+        return _with_outcomes(
+            before, data, settings, _reading(settings, periods, progress), discard
+        )
     given = parse_baseline(rebaseline)
     start = _for_new_data(given.settings if isinstance(given, SavedBaseline) else saved)
     if isinstance(given, SavedBaseline):
@@ -301,7 +300,8 @@ def update(
         start = msgspec.structs.replace(start, rename=renames | start.rename, lang=saved.lang)
     elif given is not None:
         start = with_points_by_name(start, before.history.current.baseline.variables)
-    settings = _settled(start, _options(config, options)[1])
+    chosen = Options(config, options)
+    settings = chosen.over(start)
     if given is None or isinstance(given, SavedBaseline):
         refuse_new_bins(start, settings)
     if settings.weight != saved.weight:
@@ -309,19 +309,43 @@ def update(
     if overlap < 0:
         raise InputError(f"overlap must be 0 or more, not {overlap}.")
     if discard and not (restate or given is not None):
-        raise InputError("discard needs restate or rebaseline: nothing else can discard anything.")
+        raise InputError(
+            "discard needs restate, rebaseline or outcomes: nothing else can discard anything."
+        )
     check_renames(before.history, settings)
     new_baseline = given.baseline if isinstance(given, SavedBaseline) else given
-    history, values, datasets = updating.extend(
-        before.history,
-        before.values,
-        data,
-        settings,
-        replace(_reading(settings, periods, progress), period_may_be_in_name=True),
-        updating.Changes(restate, discard, new_baseline, overlap),
-    )
+    with chosen.naming_lines():
+        history, values, datasets = updating.extend(
+            before.history,
+            before.values,
+            data,
+            settings,
+            replace(_reading(settings, periods, progress), period_may_be_in_name=True),
+            updating.Changes(restate, discard, new_baseline, overlap),
+        )
     check_points(history.current.baseline.variables, settings, start)
     logged = saved if isinstance(given, SavedBaseline) else start
     history.runs[-1].events += [*before.pending, *events_of(logged, settings)]
     review = before.review.awaiting(history.current.labels[-1])
     return _recorded(Report(history, values, review, before.origin), datasets)
+
+
+def _with_outcomes(
+    before: Report, data: Any, settings: Settings, reading: ReadOptions, discard: bool
+) -> Report:
+    saved = before.history.settings
+    # A history that had no outcomes may name them now.
+    named = (
+        {} if saved.target else {key: getattr(settings, key) for key in ("target", "bad", "good")}
+    )
+    refuse_new_bins(msgspec.structs.replace(saved, **named), settings)
+    history = add_outcomes(
+        before.history,
+        data,
+        settings,
+        replace(reading, period_may_be_in_name=True),
+        discard=discard,
+    )
+    history.judged_by = history.judged_by or saved
+    history.runs[-1].events += [*before.pending, *events_of(saved, history.settings)]
+    return _recorded(Report(history, before.values, before.review, before.origin), [])

@@ -52,6 +52,12 @@ class ColumnChoice:
         self.specs: dict[str, ColumnSpec] = {}
         for name in (name for name in candidates if name not in self.left_out):
             own = settings.of(name)
-            kind = "text" if name in segment else "number" if own.edges else own.kind
+            kind = (
+                "text"
+                if own.groups or (name in segment and not own.edges)
+                else "number"
+                if own.edges
+                else own.kind
+            )
             self.specs[name] = ColumnSpec(settings.rule(name), kind, name in named)
         limits.VARIABLES.check(len(self.specs), baseline.name)

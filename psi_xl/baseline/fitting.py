@@ -12,7 +12,7 @@ from psi_xl.baseline.guessing import reason_to_leave_out
 from psi_xl.baseline.variable import Grid, Variable
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
-from psi_xl.kernel.column import WordAmongNumbers, spells_numbers
+from psi_xl.kernel.column import Levels, WordAmongNumbers, level_name, spells_numbers
 from psi_xl.kernel.edges import quantile_edges, width_edges
 from psi_xl.kernel.fit import NumberProfile, Rule, fit
 from psi_xl.kernel.levels import TextProfile
@@ -51,7 +51,9 @@ def fit_variables(
             elif isinstance(profile, TextProfile):
                 limits.LEVELS.check(len(profile.rows))
                 keep = _levels_to_keep(profile, settings.of(name), known.get(name, ()))
-                bins = fit(profile, replace(spec.rule, special=tuple(keep)))
+                bins = _of_groups(profile, settings.of(name)) or fit(
+                    profile, replace(spec.rule, special=tuple(keep))
+                )
                 variables.append(Variable(name, "text", _checked(bins)))
             else:
                 variables.append(Variable(name, "binned", _checked(profile)))
@@ -68,6 +70,17 @@ def _checked(bins: Bins) -> Bins:
     return bins
 
 
+def _of_groups(profile: TextProfile, own: VariableSettings) -> Bins | None:
+    """A bin for each given group of levels. Any other level is New, in the baseline too."""
+    if not own.groups:
+        return None
+    members = tuple(tuple(map(level_name, group)) for group in own.groups)
+    bins = Bins("text", levels=tuple(own.bin_names or map(", ".join, members)), members=members)
+    levels = Levels(np.arange(len(profile.weights)), list(profile.weights))
+    new = bins.count(levels, np.array(list(profile.weights.values()), float))[len(members)]
+    return replace(bins, usual_new=round(float(new) / profile.total, 6))
+
+
 def _levels_to_keep(
     profile: TextProfile, own: VariableSettings, earlier: Collection[str]
 ) -> list[float | str]:
@@ -80,7 +93,9 @@ def _levels_to_keep(
 
 
 def _of_numbers(name: str, profile: NumberProfile, rule: Rule, own: VariableSettings) -> Variable:
+    cuts = tuple(own.edges or ()) if "left" in own.sides else ()
     bins = fit(profile, rule)
+    bins = replace(bins, cuts=cuts, names=tuple(own.bin_names or ())) if rule.edges else bins
     method = "edges" if rule.edges else rule.method if bins.edges else "value"
     variable = Variable(name, method, bins, _grid(profile, rule, bins))
     # A scorecard's or a policy's bins mean the same in every segment.

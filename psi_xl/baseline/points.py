@@ -7,6 +7,7 @@ import numpy as np
 from psi_xl.baseline.variable import Variable
 from psi_xl.errors import InputError, did_you_mean
 from psi_xl.kernel.column import Floats
+from psi_xl.kernel.levels import natural_order
 from psi_xl.settings import Settings
 
 
@@ -23,7 +24,12 @@ def points_of(variable: Variable, settings: Settings) -> Floats | None:
             f"points of {variable.name!r}: give {own} numbers, or {len(labels)} to cover every "
             f"bin, not {len(given)}. The bins are: {'; '.join(labels)}."
         )
-    return np.array([*given, *[np.nan] * (len(labels) - len(given))])
+    points = np.array([*given, *[np.nan] * (len(labels) - len(given))])
+    if variable.method == "text" and not variable.bins.members:
+        # A list goes by the levels' names, whatever order they are shown in.
+        levels = variable.bins.levels
+        points[sorted(range(own), key=lambda place: natural_order(levels[place]))] = given[:own]
+    return points
 
 
 def check_points(variables: Collection[Variable], settings: Settings, before: Settings) -> None:
@@ -44,9 +50,16 @@ def check_points(variables: Collection[Variable], settings: Settings, before: Se
 def with_points_by_name(settings: Settings, variables: Collection[Variable]) -> Settings:
     """Points that are listed level by level would not fit a baseline with other levels."""
     by_name = {
-        variable.name: {"points": dict(zip(variable.bins.labels(), points, strict=False))}
+        variable.name: {
+            "points": {
+                label: n
+                for label, n in zip(variable.bins.labels(), points.tolist(), strict=True)
+                if n == n
+            }
+        }
         for variable in variables
-        if isinstance(points := settings.of(variable.name).points, list) and not variable.bins.edges
+        if isinstance(settings.of(variable.name).points, list) and not variable.bins.edges
+        if (points := points_of(variable, settings)) is not None
     }
     return settings.changed({"variables": by_name})
 

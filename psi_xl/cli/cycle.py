@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from psi_xl.sources.population import Progress
 
 DIFFERENCE_FOUND, LEVEL_REACHED = 1, 3
-_MOST_FINDINGS = 50
+_MOST_DIFFERENCES = 50
+_FILES = ("config", "scorecard", "importance")
 
 
 @dataclass
@@ -102,6 +103,7 @@ class Delivery:
     shared.OUTPUTS,
     [shared.LANGUAGE, shared.PERIODS, shared.RENAME],
     shared.ROLES,
+    shared.MODEL,
     shared.BINS,
     shared.THRESHOLDS,
     shared.READING,
@@ -119,13 +121,16 @@ def report(data: tuple[str, ...], **options: Any) -> None:
     """
     Delivery.take(options).run(
         lambda progress: psi_xl.report(list(data), progress=progress, **shared.given(options)),
-        inputs=[*data, options["baseline"], options["config"]],
+        inputs=[*data, *map(options.get, ("baseline", *_FILES))],
     )
 
 
 @click.command()
 @click.argument("last", type=shared.FILE)
 @click.argument("data", nargs=-1, required=True)
+@click.option(
+    "--outcomes", is_flag=True, help="DATA has period, score and outcome of earlier periods."
+)
 @click.option("--restate", is_flag=True, help="Let DATA replace periods that LAST has.")
 @click.option("--discard", is_flag=True, help="Let a period lose rows, variables or outcomes.")
 @click.option(
@@ -137,6 +142,8 @@ def report(data: tuple[str, ...], **options: Any) -> None:
 @shared.together(
     shared.OUTPUTS,
     [shared.LANGUAGE, shared.PERIOD, shared.PERIODS, shared.RENAME, shared.CUTOFF],
+    shared.OUTCOME,
+    shared.MODEL,
     shared.THRESHOLDS,
     shared.READING,
 )
@@ -149,6 +156,7 @@ def update(last: Path, data: tuple[str, ...], **options: Any) -> None:
     Examples:
       psi-xl update 2011-12.xlsx january.csv -o 2012-01.xlsx
       psi-xl update 2012-01.xlsx january-corrected.csv --restate -o 2012-01b.xlsx
+      psi-xl update 2012-01.xlsx outcomes.csv --outcomes -o 2012-01c.xlsx
     """
     if last.suffix.lower() not in (".xlsx", ".xlsm", ".ods") and data[-1].endswith(".xlsx"):
         raise InputError(f"Name last month's workbook first: psi-xl update {data[-1]} {last}")
@@ -156,7 +164,7 @@ def update(last: Path, data: tuple[str, ...], **options: Any) -> None:
         lambda progress: psi_xl.update(
             last, list(data), progress=progress, **shared.given(options)
         ),
-        inputs=[last, *data, options["rebaseline"], options["config"]],
+        inputs=[last, *data, *map(options.get, ("rebaseline", *_FILES))],
     )
 
 
@@ -177,7 +185,7 @@ def verify(book: Path, data: tuple[str, ...], **options: Any) -> None:
     with progress_bar() as progress:
         progress("Recalculating", 0, None)
         found = psi_xl.verify(book, list(data) or None, progress=progress, **shared.given(options))
-    for finding in found.findings[:_MOST_FINDINGS]:
+    for finding in found.findings[:_MOST_DIFFERENCES]:
         say(str(finding))
     if not found:
         say(f"{book.name} does not verify. Differences: {len(found.findings):,}.")

@@ -93,6 +93,25 @@ READING = (
         help="Also read this as missing. Repeat it for several.",
     ),
 )
+OUTCOME = (
+    _column("--target", "The outcome, for bad rate, KS, AUC and Gini."),
+    click.option(
+        "--bad",
+        metavar="VALUE",
+        multiple=True,
+        help="An outcome that is bad. Repeat it for several.  [default: 1]",
+    ),
+    click.option(
+        "--good",
+        metavar="VALUE",
+        multiple=True,
+        help="An outcome that is good; all others are then unknown.",
+    ),
+)
+MODEL = (
+    click.option("--scorecard", type=FILE, help="A table of variable, bin and points."),
+    click.option("--importance", type=FILE, help="A table of variable and weight."),
+)
 ROLES = (
     PERIOD,
     _choice(
@@ -116,19 +135,7 @@ ROLES = (
     ),
     _column("--weight", "The weight of each row."),
     _column("--score", "The model's score, to be the headline."),
-    _column("--target", "The outcome, for bad rate, KS, AUC and Gini."),
-    click.option(
-        "--bad",
-        metavar="VALUE",
-        multiple=True,
-        help="An outcome that is bad. Repeat it for several.  [default: 1]",
-    ),
-    click.option(
-        "--good",
-        metavar="VALUE",
-        multiple=True,
-        help="An outcome that is good; all others are then unknown.",
-    ),
+    *OUTCOME,
     _column("--pd", "The model's probability of default, for the expected bad rate."),
     CUTOFF,
     click.option(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from psi_xl import limits
+from psi_xl.baseline.points import points_of
 from psi_xl.baseline.variable import Variable
 from psi_xl.history.counting import Counts, count
 from psi_xl.history.outcomes import measure
@@ -18,6 +19,7 @@ from psi_xl.kernel.fit import NumberProfile
 from psi_xl.settings import Settings
 from psi_xl.sources.periods import Moment, check_alike, period_order
 from psi_xl.sources.population import (
+    Card,
     Census,
     ColumnSpec,
     Population,
@@ -129,6 +131,7 @@ class Dataset:
         self.respelt = found.respelt | self.respelt
         for key, performance in self.measure(plan, variables, settings).items():
             found.periods[key].performance = performance
+        self._check_score(plan, variables, settings, found.periods)
         self._mark_shares(plan, found.periods)
         self._add_days(plan, found.periods)
         for column, other in self.others.items():
@@ -162,6 +165,27 @@ class Dataset:
                     segment_key(column, s): p for s, p in found.segments.items()
                 }
         return measured
+
+    def _check_score(
+        self,
+        plan: Plan,
+        variables: Sequence[Variable],
+        settings: Settings,
+        periods: Mapping[str, Period],
+    ) -> None:
+        """Only a whole scorecard has base points."""
+        points = {
+            v.name: (v.bins, found)
+            for v in variables
+            if (found := points_of(v, settings)) is not None
+        }
+        score = match_column(
+            settings.score or "", [v.name for v in variables if v.bins.kind != "text"]
+        )
+        if score and points and settings.base_points is not None:
+            wrong = self.population.misscored(plan.slots, Card(score, settings.base_points, points))
+            for key, slots in plan.keys.items():
+                periods[key].misscored = sum(wrong[slot] for slot in range(slots.start, slots.stop))
 
     def _mark_shares(self, plan: Plan, periods: Mapping[str, Period]) -> None:
         for group, name in self.census.shares:

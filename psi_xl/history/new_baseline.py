@@ -148,7 +148,8 @@ def unname_levels(
 ) -> None:
     """In a small baseline, one row's text gets a bin. It is not named unless another row has it."""
     for variable in series.baseline.variables:
-        if held_once.get(variable.name) and not settings.of(variable.name).points:
+        own = settings.of(variable.name)
+        if held_once.get(variable.name) and not (own.points or own.groups):
             later = [t for p in series.periods if (t := p.whole.tallies.get(variable.name))]
             places = [n for n in held_once[variable.name] if not any(t.counts[n] for t in later)]
             variable.bins = variable.bins.without_names(places)

@@ -39,6 +39,10 @@ def notices_on(
         "percent": [f"{settings.watch:g}"] if baseline_is_new and settings.watch >= 1 else [],
     }
     events = [Event(kind, {"names": some_of(found)}) for kind, found in names.items() if found]
+    samples = [*periods, *[series.baseline.sample] * baseline_is_new]
+    if wrong := sum(sample.misscored or 0 for sample in samples):
+        rows = sum(sample.whole.size.rows for sample in samples)
+        events.append(Event("misscored", {"count": f"{wrong:,}", "rows": f"{rows:,}"}))
     for variable in variables:
         if respelt := {level for d in datasets for level in d.respelt.get(variable.name, ())}:
             levels = some_of(map(repr, sorted(respelt)), 6)

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from psi_xl.history.crossing import cross, freeze_crosses, spans_of
 from psi_xl.history.dataset import Dataset
+from psi_xl.history.late_outcomes import measure_outcomes, open_outcomes
 from psi_xl.history.new_baseline import ALL_ROWS
 from psi_xl.history.plan import Plan
 from psi_xl.history.stored import BASELINE, BaselineSeries, History, Performance, Period
@@ -28,7 +29,7 @@ def recount(history: History, data: Any, progress: Progress) -> Recount:
     """The files of each run are counted together, as they were then."""
     found, settings = Recount(), history.settings
     from_files = [series for series in history.baseline_series if not series.baseline.periods]
-    runs = history.data_runs[::-1]
+    runs = [run for run in reversed(history.runs) if run.inputs]
     batches = [*(series.baseline.inputs for series in from_files), *(run.inputs for run in runs)]
     segments = [name for series in history.baseline_series for name in series.segments]
     hashes = {each.sha256 for inputs in batches for each in inputs}
@@ -39,19 +40,29 @@ def recount(history: History, data: Any, progress: Progress) -> Recount:
             progress=progress, period_may_be_in_name=True, known_segments=segments, **changes
         )
         dataset = Dataset.survey(open_population(part, reading), lambda _: "compared")
-        unknown = (
-            each for each in dataset.census.inputs if each.sha256 and each.sha256 not in hashes
-        )
-        found.differences += [(each.name, "its SHA-256 is that of no input") for each in unknown]
+        found.differences += _unknown_files(dataset, hashes)
         return dataset
 
     for series, part in zip(from_files, parts, strict=False):
         if part is not None:
             dataset = survey(part, period=None, fixed_period=ALL_ROWS)
-            _compare(found, history, series, dataset, [ALL_ROWS], ())
+            _compare(
+                found,
+                history,
+                series,
+                dataset,
+                [ALL_ROWS],
+                (),
+                [k for r in runs for k in r.outcomes],
+            )
     restated: set[str] = set()
+    late: set[str] = set()
     for run, part in zip([*runs, None], parts, strict=True):
-        if part is not None:
+        if run and run.outcomes:
+            if part is not None:
+                _compare_outcomes(found, history, part, progress, {*late, *restated}, hashes)
+            late.update(set(run.outcomes) - restated)
+        elif part is not None:
             dataset = survey(part)
             for series in history.baseline_series:
                 _compare(
@@ -61,11 +72,39 @@ def recount(history: History, data: Any, progress: Progress) -> Recount:
                     dataset,
                     series.baseline.periods,
                     restated if run else (),
+                    late if run else (),
                 )
         restated.update(run.periods if run else ())
     if not found.samples:
         found.differences.append(("The data", "it holds none of the workbook's periods"))
     return found
+
+
+def _compare_outcomes(
+    found: Recount,
+    history: History,
+    data: Any,
+    progress: Progress,
+    replaced: Collection[str],
+    hashes: Collection[str | None],
+) -> None:
+    reading = history.settings.reading(progress=progress, period_may_be_in_name=True)
+    dataset, target = open_outcomes(history, data, reading)
+    found.differences += _unknown_files(dataset, hashes)
+    for series in history.baseline_series:
+        for key, again in measure_outcomes(history, series, dataset, target).items():
+            recorded = series.samples[key].performance
+            if key not in replaced and recorded and again.performance:
+                found.samples.append(label := f"the outcomes of {key or 'the baseline'}")
+                again.performance.mean_score = recorded.mean_score
+                found.differences += [
+                    (label, p) for p in _performance_differences(recorded, again.performance)
+                ]
+
+
+def _unknown_files(dataset: Dataset, hashes: Collection[str | None]) -> list[tuple[str, str]]:
+    unknown = (each for each in dataset.census.inputs if each.sha256 and each.sha256 not in hashes)
+    return [(each.name, "its SHA-256 is that of no input") for each in unknown]
 
 
 def _compare(
@@ -75,6 +114,7 @@ def _compare(
     dataset: Dataset,
     baseline: Collection[str],
     restated: Collection[str],
+    late: Collection[str] = (),
 ) -> None:
     samples = {key: sample for key, sample in series.samples.items() if key not in restated}
     has_baseline = set(baseline) <= dataset.uses.keys()
@@ -84,7 +124,6 @@ def _compare(
     if not plan.parts:
         return
     settings = history.settings_of(series)
-    late = {key for run in history.runs for key in run.outcomes}
     for key, again in dataset.count(plan, series.baseline.variables, settings).periods.items():
         by_segment = settings.segment == history.settings.segment
         label = key or f"baseline {samples[key].label}"
@@ -115,7 +154,7 @@ def _differences(
                 yield f"the counts of {name}{place} differ from the data's"
     first, second = recorded.performance, again.performance
     # Outcomes that came later are checked against the file that brought them.
-    if first and second and (second.known_rows or not has_late_outcomes):
+    if first and second and not has_late_outcomes:
         yield from _performance_differences(first, second)
 
 

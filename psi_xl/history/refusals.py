@@ -73,8 +73,16 @@ def check_restatement(old: Period, new: Period, where: str) -> None:
     if lost := _lost_rows(old, new) or _lost_results(old, new) + _lost_outcomes(old, new):
         raise InputError(
             f"{where}: restating {old.label} would discard {' and '.join(lost)}. --restate "
-            "replaces a period whole, so join late rows or outcomes to all its rows and columns "
-            "first. If the loss is meant, add --discard."
+            "replaces a period whole, so join late rows to all its rows and columns first, or "
+            "give outcomes alone with --outcomes. If the loss is meant, add --discard."
+        )
+
+
+def check_outcomes(old: Period, new: Period, where: str) -> None:
+    if _lost_outcomes(old, new):
+        raise InputError(
+            f"{where} has far fewer outcomes for {old.label} than the workbook. --outcomes replaces "
+            "a period's outcomes, so give all that are known. If the loss is meant, add --discard."
         )
 
 

@@ -11,6 +11,7 @@ from psi_xl.sources.population import Event, match_column
 _FROZEN = {
     *("every", "columns", "exclude", "segment", "weight", "score", "target", "bad", "good", "pd"),
     *("binned", "method", "bins", "special", "min_share", "kind", "edges"),
+    *("closed", "groups", "bin_names"),
 }
 _RECORDED = {
     "watch",

@@ -56,6 +56,9 @@ class Bins:
     The `small` levels, kept as digests, are dealt into the shared bins by a hash. With
     `shares_new`, so are rare and unseen levels. `usual_new` is the share of those to expect.
     `exact` bins take any difference in digits or spelling for another value.
+
+    A scorecard's bins may be closed on the left. Their `edges` then lie just under its `cuts`.
+    They may also have `members`, the levels that each of `levels` stands for, and their own `names`.
     """
 
     kind: Literal["interval", "value", "text"]
@@ -71,6 +74,8 @@ class Bins:
     tolerance: Tolerance = EXACT
     exact: bool = False
     cuts: tuple[float, ...] = ()
+    members: tuple[tuple[str, ...], ...] = ()
+    names: tuple[str, ...] = ()
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -97,9 +102,17 @@ class Bins:
 
         `brief` rounds long numbers, as far as they stay apart.
         """
-        numbers = self.edges or self.values
+        numbers = self.cuts or self.edges or self.values
         own = brief_texts(numbers) if brief else list(map(number_text, numbers))
-        if self.kind == "interval":
+        if self.names:
+            own = list(self.names)
+        elif self.cuts:
+            own = [
+                f"< {own[0]}",
+                *(f"[{low}, {high})" for low, high in pairwise(own)),
+                f"≥ {own[-1]}",
+            ]
+        elif self.kind == "interval":
             own = [
                 f"≤ {own[0]}",
                 *(f"({low}, {high}]" for low, high in pairwise(own)),
@@ -173,6 +186,8 @@ class Bins:
     @cached_property
     def limits(self) -> tuple[float, ...]:
         """For each edge or value, the greatest number that still counts as on it."""
+        if self.cuts:
+            return self.edges
         points = self.edges or self.values
         return tuple(
             point + min(self.tolerance.at(point), (following - point) / 2)
@@ -211,6 +226,7 @@ class Bins:
     @cached_property
     def _places(self) -> dict[str, int]:
         places = {level: place for place, level in enumerate(self.levels)}
+        places |= {level: place for place, group in enumerate(self.members) for level in group}
         for level, place in list(places.items()):
             key = level if level[0] == UNNAMED else UNNAMED + self._digest(level)
             places.setdefault(key, place)

@@ -21,6 +21,11 @@ def typeable(edge: float, keep: float = -math.inf) -> float:
     return rounded if rounded >= keep else float(_TYPEABLE.next_plus(Decimal(digits)))
 
 
+def just_under(cut: float) -> float:
+    """The edge that makes FREQUENCY count a bin as closed on the left. It allows for a sum's error."""
+    return typeable(cut - max(abs(cut) * 1e-12, 1e-14))
+
+
 def _ascending(edges: Iterable[float], sample: Sample) -> list[float]:
     kept: list[float] = []
     for edge in sorted(max(edge, LOWEST_EDGE) for edge in edges if edge < math.inf):

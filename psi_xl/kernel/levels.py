@@ -23,6 +23,21 @@ _MOST_RARE = 0.1
 _TAIL_LEVELS, _TAIL_SHARE = 16, 0.04
 
 
+_GRADE = re.compile(r"([A-H])(\1{0,2})([+-]?)")
+_SCALES = (
+    ("none", "very low", "low", "medium", "moderate", "high", "very high"),
+    ("excellent", "very good", "good", "fair", "poor", "very poor"),
+    ("micro", "small", "medium", "large"),
+    ("super prime", "prime", "near prime", "subprime", "deep subprime"),
+    ("极低", "低", "较低", "中低", "中", "中高", "较高", "高", "极高"),
+    ("优", "良", "中", "差"),
+    ("正常", "关注", "次级", "可疑", "损失"),
+    ("小学", "初中", "高中", "中专", "大专", "本科", "硕士", "博士"),
+)
+# Beside a scale there may be this many other levels, such as "not rated".
+_ODD_LEVELS = 2
+
+
 @dataclass(frozen=True)
 class TextProfile:
     """A text baseline: the rows and the weight of each level, and the weight of all rows.
@@ -108,13 +123,42 @@ def fit_levels(profile: TextProfile, min_share: float = 0.0, keep: Collection[st
     most = min(most, total(shares, sharing) / min_share) if min_share else most
     bins = Bins(
         "text",
-        levels=tuple(sorted(own, key=natural_order)),
+        levels=in_reading_order(own),
         small=tuple(sorted({level_digest(spelling_key(name)) for name in known - own})),
         shared_bins=max(int(most), 1) if sharing else 0,
         shares_new=shares_new,
     )
     # The estimate is rough, so for the warning about new levels it errs on the high side.
     return replace(bins, usual_new=round(total(shares, rare(without=3)), 6))
+
+
+def in_reading_order(levels: Collection[str]) -> tuple[str, ...]:
+    """Grades from best to worst, and words for sizes from least to most. Others go by name.
+
+    >>> in_reading_order(["BB", "A-", "AAA", "A", "A+"]), in_reading_order(["High", "low", "medium"])
+    (('AAA', 'A+', 'A', 'A-', 'BB'), ('low', 'medium', 'High'))
+    """
+    by_name = sorted(levels, key=natural_order)
+    grades = {level: found for level in by_name if (found := _GRADE.fullmatch(level))}
+    places = {
+        level: (found[1], -len(found[2]), "+ -".index(found[3] or " "), 0)
+        for level, found in grades.items()
+    }
+    if len(places) < len(levels) - _ODD_LEVELS or not any(
+        found[2] or found[3] for found in grades.values()
+    ):
+        scale = max(_SCALES, key=lambda words: sum(level.casefold() in words for level in levels))
+        places = {
+            level: ("", 0, 0, scale.index(level.casefold()))
+            for level in by_name
+            if level.casefold() in scale
+        }
+    if len(places) < max(2, len(levels) - _ODD_LEVELS):
+        return tuple(by_name)
+    return (
+        *sorted(places, key=places.__getitem__),
+        *(level for level in by_name if level not in places),
+    )
 
 
 def natural_order(name: str) -> tuple[list[str | int], bool, str]:

@@ -13,6 +13,7 @@ from psi_xl.sources.chunks import Chunk, Chunks
 from psi_xl.sources.grouping import check_groups, segment_names
 from psi_xl.sources.layout import is_total
 from psi_xl.sources.population import (
+    Card,
     Census,
     ColumnBatch,
     ColumnSpec,
@@ -134,6 +135,9 @@ class BinnedCounts:
         leads: Mapping[int, Sequence[str]],
     ) -> CrossTables:
         return {}
+
+    def misscored(self, slots: Mapping[Group, int], card: Card) -> Counter[int]:
+        return Counter()
 
     def by_segment(self, reading: ReadOptions) -> "BinnedCounts":
         return BinnedCounts(self._chunks.tables, reading)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
@@ -190,6 +191,17 @@ class Outcomes:
     pd_weights: Floats
 
 
+@dataclass(frozen=True)
+class Card:
+    """A scorecard: each characteristic's bins and their points, with NaN where it gives none."""
+
+    score: str
+    base: float
+    points: Mapping[str, tuple[Bins, Floats]]
+    # A score may have been rounded to whole points.
+    slack: float = 0.51
+
+
 # By slot and column: a row for each of its bins, and a column for each bin of every column in turn.
 CrossTables = dict[tuple[int, str], Floats]
 
@@ -220,6 +232,9 @@ class Population(Protocol):
         leads: Mapping[int, Sequence[str]],
     ) -> CrossTables:
         """In each slot, the bins of its `leads` against those of all columns. It follows `scan`."""
+
+    def misscored(self, slots: Mapping[Group, int], card: Card) -> Counter[int]:
+        """In each slot, the rows whose score is not the sum of their points. It follows `scan`."""
 
     def by_segment(self, reading: ReadOptions) -> "Population":
         """The same rows, with the segment column of `reading`."""
@@ -261,10 +276,16 @@ def match_column(name: str, columns: Sequence[str]) -> str | None:
     return next((column for column in columns if name_key(column) == key), None)
 
 
+class NoSuchColumn(InputError):
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
 def find_column(name: str, columns: Sequence[str], where: str) -> str:
     found = match_column(name, columns)
     if found is None:
-        raise InputError(f"{where} has no column {name!r}. {did_you_mean(name, columns)}")
+        raise NoSuchColumn(f"{where} has no column {name!r}. {did_you_mean(name, columns)}", name)
     return found
 
 

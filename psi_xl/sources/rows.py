@@ -18,6 +18,7 @@ from psi_xl.sources.chunks import Chunk, Chunks
 from psi_xl.sources.crossing import BinnedRows, cross_rows
 from psi_xl.sources.grouping import check_groups, segment_names
 from psi_xl.sources.population import (
+    Card,
     Census,
     ColumnBatch,
     ColumnSpec,
@@ -210,6 +211,18 @@ class Rows:
             return BinnedRows(places, index, chunk.weights())
 
         return cross_rows(self._chunks.map(work, "Comparing"), bins, leads)
+
+    def misscored(self, slots: Mapping[Group, int], card: Card) -> Counter[int]:
+        def work(chunk: Chunk) -> Counter[int]:
+            chunk, places = _slotted(chunk, slots)
+            if not all(map(chunk.has, (card.score, *card.points))):
+                return Counter()
+            gaps = chunk.numbers(card.score) - card.base
+            for name, (bins, points) in card.points.items():
+                gaps -= points.take(chunk.index(name, bins))
+            return Counter(dict(enumerate(np.bincount(places[np.abs(gaps) > card.slack]).tolist())))
+
+        return sum(self._chunks.map(work, "Scoring"), Counter())
 
     def by_segment(self, reading: ReadOptions) -> "Rows":
         return Rows(self._tables, reading)

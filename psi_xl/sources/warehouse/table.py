@@ -15,6 +15,7 @@ from psi_xl.kernel.column import HEAVIEST, Column, Integers, Mask, WordAmongNumb
 from psi_xl.sources.cells import read_levels
 from psi_xl.sources.grouping import Grouper, check_groups, segment_names
 from psi_xl.sources.population import (
+    Card,
     Census,
     ColumnBatch,
     ColumnSpec,
@@ -249,6 +250,25 @@ class Warehouse:
                 cells["lead_bin"][rows], columns[rows], shape, weights[rows]
             )
         return tables
+
+    def misscored(self, slots: Mapping[Group, int], card: Card) -> Counter[int]:
+        if not all(match_column(name, self.columns) for name in (card.score, *card.points)):
+            return Counter()
+        places = {
+            f"bin{n}": self._bin(name, bins)
+            for n, (name, (bins, _)) in enumerate(card.points.items())
+        }
+        rows = self._table.select(
+            slot=self._slot(slots), score=self._columns.number(card.score), **places
+        )
+        gap = rows.score - queries.exact(card.base)
+        for place, (_, points) in zip(places, card.points.values(), strict=True):
+            gap -= rows[place].cases(
+                *((n, queries.exact(p)) for n, p in enumerate(points.tolist()) if p == p)
+            )
+        wrong = rows.filter(rows.slot.notnull(), gap.abs() > queries.exact(card.slack))
+        found = self._columns.fetch("Scoring", wrong.group_by("slot").aggregate(rows=wrong.count()))
+        return Counter(dict(zip(_slots(found).tolist(), found["rows"].to_pylist(), strict=True)))
 
     def by_segment(self, reading: ReadOptions) -> "Warehouse":
         # The columns have been renamed already.
