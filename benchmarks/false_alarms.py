@@ -6,6 +6,7 @@ Each column of a frame is drawn on its own, so each is a trial with a baseline o
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,20 @@ def weighted_by_itself(rng, rows, trials):
     return sum(map(count_alarms, runs))
 
 
+def model_alarms(rng, trials, rows, bad_rate):
+    """How many of `trials` years of a sound model's months fail discrimination, and calibration."""
+    alarms = np.zeros(2, int)
+    for _ in range(trials):
+        month = np.repeat(np.arange(-2, MONTHS + 1).clip(0), rows)
+        score = rng.normal(size=len(month))
+        bad = rng.random(len(month)) < 1 / (1 + np.exp(score + 0.4) * (1 / bad_rate - 1))
+        frame = pd.DataFrame({"month": month, "score": score, "bad": bad})
+        report = psi_xl.report(frame, period="month", baseline="0", score="score", target="bad")
+        for sample in report.to_dict()["performance"]:
+            alarms += [sample[key] in ("watch", "act") for key in ("discrimination", "calibration")]
+    return alarms
+
+
 def breaches_found(rng, trials, baseline_rows, rows=300):
     """The share of months in breach, where the true PSI over 10 bins is 0.3."""
     tilts = np.exp(np.linspace(0, 1, 20_001)[:, np.newaxis] * np.arange(10))
@@ -144,6 +159,11 @@ def main(trials=250):
             f"baseline of {baseline_rows:,} rows",
             f"{100 * breaches_found(rng, trials, baseline_rows):.1f}",
         )
+    print("\nAlarms in 1,000 months of a sound model\n")
+    row("Rows", "Bad rate", "Discrimination", "Calibration")
+    for rows, bad_rate in product((300, 1_000, 10_000), (0.02, 0.15)):
+        alarms = model_alarms(rng, trials, rows, bad_rate)
+        row(f"{rows:,}", f"{bad_rate:.0%}", *(per_thousand((n, trials * MONTHS)) for n in alarms))
 
 
 if __name__ == "__main__":

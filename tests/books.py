@@ -151,14 +151,29 @@ def in_gnumeric(path):
 def banner(path):
     """The colour that the Summary's own rules give its banner, and the banner's words."""
     book, cells = openpyxl.load_workbook(path), Cells(path)
-    ((sheet, levels),) = book.defined_names["Verdict_levels"].destinations
-    rows = book[sheet][levels.replace("$", "")]
-    worst = max(cells[sheet][cell.row - 1][cell.column - 1] for (cell,) in rows)
-    (fill,) = (
+
+    def named(name):
+        ((sheet, address),) = book.defined_names[name].destinations
+        cell = book[sheet][address.replace("$", "")]
+        return cells[sheet][cell.row - 1][cell.column - 1]
+
+    rules = (r for g in book["Summary"].conditional_formatting for r in g.rules if "A4" in g.sqref)
+    fill = next(
         rule.dxf.fill.bgColor.rgb[2:]
-        for group in book["Summary"].conditional_formatting
-        for rule in group.rules
-        if "A4" in group.sqref and rule.formula == [f"MAX(Verdict_levels)={worst:.0f}"]
+        for rule in rules
+        if "<>" in rule.formula[0] or named(rule.formula[0].partition("=")[2]) == named("Verdict")
     )
     colours = {"C0262D": "red", "FFE59E": "amber", "ECEEF1": "grey", "E1F1E5": "green"}
     return colours[fill], cells["Summary"][3][0]
+
+
+def type_note(path, target, finding, **typed):
+    """A copy with cells of a finding's row in Review typed in, by header."""
+    cells = Cells(path)
+    headers, (row, _) = (
+        cells["Review"][cells.find("Review", "Cause")[0] - 1],
+        cells.find("Review", finding),
+    )
+    return edited(
+        path, target, {("Review", (row, headers.index(key) + 1)): v for key, v in typed.items()}
+    )

@@ -60,3 +60,10 @@ def figures(report):
     """A report's PSI by variable, period and segment."""
     results = report.to_dict()["results"]
     return {(r["variable"], r["period"], r["segment"]): r["psi"] for r in results}
+
+
+FULL = {"segment": "channel", "score": "score", "target": "bad", **MONTHLY}
+
+
+def months_of(frame, first, last=None):
+    return frame[frame["month"].between(f"2024-{first:02}", f"2024-{last or first:02}")]

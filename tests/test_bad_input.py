@@ -70,12 +70,14 @@ def test_an_unexpected_failure_has_a_status_of_its_own(run, monkeypatch):
 
 def test_a_long_chinese_alert_fits_wecom():
     frame = loans()
-    frame = frame[["month"]].assign(**{f"近六个月查询次数{n}": frame["rate"] for n in range(40)})
+    frame = frame[["month"]].assign(
+        **{f"近六个月查询次数{n}": loans(seed=n)["rate"] for n in range(40)}
+    )
     report = psi_xl.report(frame, period="month", baseline="2024-01:2024-02", lang="zh")
-    title, body = message(report.history, report.alerts)
-    shown = body.count("近六个月")
+    title, body = message(report.text(), report.alarms)
+    shown = len(body.splitlines()) - 1
     assert 1500 < len(f"{title}\r\n{body}".encode()) <= 2048
-    assert str(40 - shown) in body.splitlines()[-1]
+    assert str(len(report.alarms) - shown) in body.splitlines()[-1]
 
 
 @pytest.mark.parametrize("name", ["违约", "Churn", "Exited", "fraud_reported"])

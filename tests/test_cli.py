@@ -30,7 +30,9 @@ def python(code, *arguments, **environment):
 
 def test_report_shows_a_ranking_and_writes_both_files(run):
     lines = run(*REPORT, "-o", "out.xlsx", "--json", "out.json").stdout.splitlines()
-    assert lines[2].split()[1:] == ["act", "rate"]
+    assert lines[1] == "Stability: act   Data: stable"
+    assert lines[2].startswith("F1 (act) rate has been higher since")
+    assert lines[4].split()[1:] == ["act", "rate"]
     assert lines[-2:] == ["Saved out.xlsx", "Saved out.json"]
     results = json.loads(Path("out.json").read_text())["results"]
     found = {(r["variable"], r["period"], r["segment"]): r["psi"] for r in results}
@@ -133,11 +135,14 @@ def test_the_demo_tells_its_story_and_runs_twice(run):
     output = run("demo").stdout
     book = Path("psi-xl-demo/demo-2026-12.xlsx").resolve()
     assert f"Saved {book}" in output
-    rows = Cells(book).table("Summary", "Rank")
-    assert [row["Variable"] for row in rows[:4]] == ["score", "utilisation", "channel", "age"]
-    # Younger applicants make one age five times as common, which is no fault in the data.
-    warned = [line.split()[1] for line in output.splitlines() if line.startswith("Warning:")]
-    assert sorted(warned) == ["purpose", "utilisation"]
+    found = [(f["kind"], f["variable"], f["where"], f["since"]) for f in psi_xl.load(book).findings]
+    assert found == [
+        ("shift", "age", {"column": "channel", "level": "broker"}, "2026-08"),
+        ("missing", "utilisation", None, "2026-11"),
+        ("new", "purpose", None, "2026-11"),
+    ]
+    assert "The group grew from 18% to 40% of all rows; the rest is unchanged." in output
+    assert Cells(book).find("Summary", "F3: evidence")[0] < 20
     run("verify", book, "psi-xl-demo/demo-loans.csv")
 
 
@@ -205,14 +210,14 @@ def test_breaches_are_sent_and_nothing_is_sent_without_one(run, server):
     assert received == []
     run(*REPORT, "--json", "-", "--notify", url, "--model", "Cards")
     assert received[0]["title"].startswith("Cards: ")
-    assert received[0]["message"].startswith("act: rate in 2024-05, PSI ")
+    assert received[0]["message"].startswith("F1 (act) rate has been higher since")
 
 
 def test_a_variable_that_vanished_is_sent(run, server):
     url, received = server
     loans().drop(columns=["month", "score"]).to_csv("new.csv", index=False)
     run("report", "new.csv", "--baseline", "loans.csv", "--json", "-", "--notify", url)
-    assert received[0]["message"].startswith("no data: score in new")
+    assert received[0]["message"].startswith("F1 (act) score has been absent from the data in new.")
 
 
 def test_init_takes_a_language(run):

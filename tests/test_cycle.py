@@ -3,23 +3,22 @@
 import datetime as dt
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
-from books import Cells, address, edited, patched, with_stored
-from data import ARGUMENTS, BASELINE, MONTHLY, figures, loans
+from books import Cells, address, edited, patched, type_note, with_stored
+from data import ARGUMENTS, BASELINE, FULL, MONTHLY, figures, loans, months_of
 
 import psi_xl
 from psi_xl import InputError
 
-FULL = {"segment": "channel", "score": "score", "target": "bad", **MONTHLY}
 FRAME = loans(months=8)
 
 
-def months(first, last=None):
-    return FRAME[FRAME["month"].between(f"2024-{first:02}", f"2024-{last or first:02}")]
+months = partial(months_of, FRAME)
 
 
 @pytest.fixture(scope="module")
@@ -27,18 +26,6 @@ def may(tmp_path_factory):
     folder = tmp_path_factory.mktemp("may")
     months(1, 5).to_csv(folder / "loans.csv", index=False)
     return psi_xl.report(folder / "loans.csv", **MONTHLY).save(folder / "may.xlsx")
-
-
-def type_note(path, target, variable, period, **typed):
-    cells = Cells(path)
-    top, _ = cells.find("Review", "Cause")
-    rows = cells.table("Review", "Cause")
-    row = next(
-        n for n, r in enumerate(rows, top + 1) if (r["Variable"], r["Period"]) == (variable, period)
-    )
-    headers = cells["Review"][top - 1]
-    changes = {("Review", (row, headers.index(key) + 1)): value for key, value in typed.items()}
-    return edited(path, target, changes)
 
 
 @pytest.mark.parametrize("options", [{}, {"values": "none"}, {"weight": "term"}, {"lang": "zh"}])
@@ -52,6 +39,9 @@ def test_updates_give_the_workbook_of_one_report(options, tmp_path):
     whole = psi_xl.report(FRAME, **FULL, **options)
     for key in ("results", "performance"):
         assert updated.to_dict()[key] == whole.to_dict()[key]
+    assert [(f["kind"], f["variable"], f["since"]) for f in updated.findings] == [
+        (f["kind"], f["variable"], f["since"]) for f in whole.findings
+    ]
     stepwise, at_once = Cells(path), Cells(whole.save(tmp_path / "whole.xlsx"))
     for name in stepwise.sheets.keys() - {
         "About",
@@ -67,8 +57,13 @@ def test_updates_give_the_workbook_of_one_report(options, tmp_path):
 
 def test_notes_and_sign_offs_survive_sorting_and_libreoffice(may, libreoffice, tmp_path):
     typed = {"Cause": "新的定价 = price", "Owner": "Risk", "Due date": dt.date(2024, 7, 1)}
-    path = type_note(may, tmp_path / "noted.xlsx", "rate", "2024-04", **typed)
-    type_note(path, path, "rate", "2024-05", Action="Reprice", State="Closed")
+    path = type_note(may, tmp_path / "noted.xlsx", "F1", **typed)
+    second = {1: "F1", 10: "Reprice", 13: "Closed"}
+    below = Cells(path).find("Review", "F1")[0] + 1
+    edited(path, path, {("Review", (below, column)): text for column, text in second.items()})
+    edited(
+        path, path, {("Summary", (Cells(path).find("Summary", "Comment")[0], 3)): "All is known"}
+    )
     cells = Cells(path)
     top, left = cells.find("Sign-off", "Preparer")
     edited(path, path, {("Sign-off", (top + 1, left)): "Analyst"})
@@ -77,7 +72,7 @@ def test_notes_and_sign_offs_survive_sorting_and_libreoffice(may, libreoffice, t
     rows = list(book["Review"].iter_rows(first, first + count - 1))
     for row, values in zip(rows, [[cell.value for cell in row] for row in rows][::-1], strict=True):
         for cell, value in zip(row, values, strict=True):
-            cell.value, cell.number_format = value, "yyyy-mm-dd" if cell.column == 10 else "@"
+            cell.value, cell.number_format = value, "yyyy-mm-dd" if cell.column == 12 else "@"
     book.save(path)
     for month in (6, 7):
         saved = libreoffice.save(path)
@@ -87,15 +82,17 @@ def test_notes_and_sign_offs_survive_sorting_and_libreoffice(may, libreoffice, t
         path = updated.save(tmp_path / f"{month}.xlsx")
 
     cells = Cells(path)
-    notes = {(row["Variable"], row["Period"]): row for row in cells.table("Review", "Cause")}
-    assert {key: notes["rate", "2024-04"][key] for key in typed} == typed
-    assert notes["rate", "2024-05"]["Action"] == "Reprice"
-    assert notes["rate", "2024-07"]["Cause"] == ""
-    assert cells.beside("Summary", "Open actions") == len(notes) - 1
+    second, first = cells.table("Review", "Cause")
+    assert {key: first[key] for key in typed} == typed
+    assert (second["Finding"], second["Action"]) == ("F1", "Reprice")
+    assert (
+        cells.beside("Summary", "Open actions") == cells.beside("Summary", "Overdue actions") == 1
+    )
+    assert cells.beside("Summary", "Comment") == "All is known"
     signed = [(row["Period"], row["Preparer"]) for row in cells.table("Sign-off", "Preparer")]
     assert signed == [("2024-07", ""), ("2024-06", ""), ("2024-05", "Analyst")]
-    rate = next(row for row in cells.table("Summary", "Rank") if row["Variable"] == "rate")
-    assert rate["Periods in breach"] == sum(variable == "rate" for variable, _ in notes) >= 4
+    rate = next(row for row in cells.table("Summary", "What moved") if row["Variable"] == "rate")
+    assert rate["Periods in breach"] >= 4
     assert figures(updated) == figures(psi_xl.report(months(1, 7), **MONTHLY))
 
 
@@ -105,13 +102,16 @@ def test_a_period_is_replaced_only_by_a_recorded_restatement(may, tmp_path):
         psi_xl.update(may, corrected)
     with pytest.raises(InputError, match="holds 2024-02, which"):
         psi_xl.update(may, months(2))
-    noted = type_note(may, tmp_path / "noted.xlsx", "rate", "2024-05", Cause="Feed fault")
+    noted = type_note(may, tmp_path / "noted.xlsx", "F1", Cause="Feed fault")
     restated = psi_xl.update(noted, corrected, restate=True, watch=0.9, act=0.9)
     cells = Cells(restated.save(tmp_path / "restated.xlsx"))
     assert "2024-05 was restated: it had 300 rows, and now has 250." in cells.text("About")
-    kept, april, *_ = cells.table("Review", "Cause")
-    assert (april["Period"], april["Status"]) == ("2024-04", "act")
-    assert (kept["Cause"], kept["Status"]) == ("Feed fault", "stable")
+    (kept,) = cells.table("Review", "Cause")
+    assert (kept["Cause"], kept["Status"], kept["Now"]) == (
+        "Feed fault",
+        "act",
+        "Ended in 2024-05.",
+    )
 
 
 def test_new_periods_can_be_picked_from_a_cumulative_file(may):
@@ -141,7 +141,7 @@ def test_added_and_dropped_variables_are_reported(may, tmp_path):
     assert "lacks these variables: rate." in updated.notices[0]
     assert "not monitored: fresh." in updated.notices[1]
     cells = Cells(updated.save(tmp_path / "june.xlsx"))
-    assert cells.table("Summary", "Rank")[-1]["Status"] == "no data"
+    assert cells.table("Summary", "What moved")[0]["Status"] == "no data"
     back = psi_xl.update(tmp_path / "june.xlsx", months(7))
     assert figures(back)["rate", "2024-07", None] > 0.25
     assert psi_xl.verify(back.save(tmp_path / "july.xlsx"))
@@ -151,12 +151,12 @@ def test_what_cannot_be_carried_is_named(may, tmp_path):
     book = openpyxl.load_workbook(may)
     book.create_sheet("My notes")["A1"] = "mine"
     book["Trend"]["Z9"] = "see this"
-    book["Review"]["N6"] = "and this"
+    book["Review"]["R6"] = "and this"
     book["Summary"]["A1"].comment = openpyxl.comments.Comment("a remark", "")
     book.save(tmp_path / "mine.xlsx")
     assert psi_xl.verify(tmp_path / "mine.xlsx")
     notices = " ".join(psi_xl.update(tmp_path / "mine.xlsx", months(6)).notices)
-    for named in ("'My notes'", "Trend!Z9", "Review!N6", "Comments"):
+    for named in ("'My notes'", "Trend!Z9", "Review!R6", "Comments"):
         assert named in notices
 
 
@@ -231,7 +231,7 @@ def alterations(cells):
         "value as text": ("Values", value, "x"),
         "figure": ("Workings", cells.step("rate", "PSI", "2024-04"), 0.01),
         "formula": ("Workings", cells.step("rate", "PSI", "2024-04"), "=0.01*1"),
-        "status": ("Summary", (cells.find("Summary", "Rank")[0] + 1, 4), "stable"),
+        "status": ("Summary", (cells.find("Summary", "What moved")[0] + 1, 1), "stable"),
     }
 
 
@@ -261,7 +261,7 @@ def test_verify_finds_a_changed_stored_result(may, tmp_path):
     cells = Cells(may)
     count = cells.step("rate", "Count", "2024-04")
     for sheet, place in (
-        ("Summary", (cells.find("Summary", "Rank")[0] + 1, 3)),
+        ("Summary", (cells.find("Summary", "What moved")[0] + 1, 4)),
         ("Workings", (count[0] + 3, count[1])),
     ):
         path = with_stored(may, tmp_path / "stored.xlsx", sheet, place, 0.01)
@@ -335,24 +335,28 @@ def test_files_of_format_1_still_open(tmp_path):
     assert cells.table("Sign-off", "Preparer")[1]["Preparer"] == "Model risk"
     assert cells.beside("Settings", "Act threshold") == 0.3
     assert cells.beside("About", "Carried as counts") == "none"
-    before, after = (
-        {(row["Period"], row["Variable"], row.get("Segment"), row["Status"]) for row in rows}
-        for rows in (Cells(book).table("Review", "Cause"), cells.table("Review", "Cause"))
+    old, new = (
+        next(r for r in c.table("Review", "Cause") if r["Cause"]) for c in (Cells(book), cells)
     )
-    assert len(before) > 1
-    assert before <= after
+    assert (new["Since"], new["What happened"]) == (old["Period"], old["What moved"])
+    assert all(
+        new[key] == old[key] for key in ("Variable", "PSI", "Status", "Action", "Owner", "State")
+    )
+    again = Cells(psi_xl.load(tmp_path / "next.xlsx").save(tmp_path / "again.xlsx"))
+    assert again["Review"] == cells["Review"]
+    assert [(f["id"], f["variable"]) for f in psi_xl.load(book).findings] == [("F1", "rate")]
 
 
 def test_verify_finds_a_breach_that_was_taken_out_of_review(may, tmp_path):
     top, left = Cells(may).find("Review", "Status")
-    deleted = {("Review", (top + 1, column)): None for column in range(1, 12)}
+    deleted = {("Review", (top + 1, column)): None for column in range(1, 16)}
     for changes in (deleted, {("Review", (top + 1, left)): "stable"}):
         (found,) = psi_xl.verify(edited(may, tmp_path / "tidied.xlsx", changes)).findings
-        assert str(found).endswith("deleted or changed: 2024-05, rate, act")
+        assert str(found).endswith("deleted or changed: F1, act")
 
 
 def test_text_typed_over_the_workbooks_own_is_named(may, tmp_path):
-    top, left = Cells(may).find("Review", "What moved")
+    top, left = Cells(may).find("Review", "What happened")
     places = [("Review", (top + 1, left)), ("Review", (top - 1, 1)), ("Summary", (2, 1))]
     path = edited(may, tmp_path / "mine.xlsx", dict.fromkeys(places, "My own words"))
     (notice,) = psi_xl.update(path, months(6)).notices
@@ -362,12 +366,12 @@ def test_text_typed_over_the_workbooks_own_is_named(may, tmp_path):
 def test_notes_stay_with_a_name_that_a_cell_cannot_hold(tmp_path):
     frame = FRAME.rename(columns={"rate": "the\trate\x07"})
     path = psi_xl.report(frame[:1500], **MONTHLY).save(tmp_path / "may.xlsx")
-    type_note(path, path, "the rate", "2024-05", Cause="Repricing")
+    type_note(path, path, "F1", Cause="Repricing")
     rows = Cells(psi_xl.update(path, frame[1500:1800]).save(tmp_path / "june.xlsx")).table(
         "Review", "Cause"
     )
     (noted,) = (row for row in rows if row["Cause"])
-    assert (noted["Period"], noted["Status"]) == ("2024-05", "act")
+    assert (noted["Variable"], noted["Status"]) == ("the rate", "act")
 
 
 def test_a_workbook_in_another_form_or_place_gets_a_message(may, libreoffice, run):
@@ -380,9 +384,11 @@ def test_a_workbook_in_another_form_or_place_gets_a_message(may, libreoffice, ru
 def test_a_period_that_became_a_date_keeps_its_note(every, label, tmp_path):
     frame = FRAME.assign(month=FRAME["month"] + "-01")
     path = psi_xl.report(frame[:1500], every=every, **MONTHLY).save(tmp_path / "may.xlsx")
-    type_note(path, path, "rate", label, Cause="Repricing", Period=dt.date(2024, 5, 1))
+    type_note(path, path, "F1", Cause="Repricing", Since=dt.date(2024, 5, 1))
     assert psi_xl.verify(path).findings == []
-    assert [note.period for note in psi_xl.load(path).review.notes] == [label]
+    assert [(note.finding, note["period"]) for note in psi_xl.load(path).review.notes] == [
+        ("F1", label)
+    ]
 
 
 def test_the_summary_follows_a_new_baseline_that_skips_a_period(tmp_path):
@@ -398,13 +404,13 @@ def test_the_summary_follows_a_new_baseline_that_skips_a_period(tmp_path):
     data = pd.concat([months(1), months(5), months(6)[:1]])
     updated = psi_xl.update(before, data, rebaseline="2024-01", overlap=0, discard=True)
     cells = Cells(updated.save(tmp_path / "stray.xlsx"))
-    assert cells.beside("Summary", "Breaches in last full period") == len(updated.breaches) > 0
+    assert "rate has been higher since" in cells.text("Summary")
 
 
 def test_a_lost_breach_does_not_hide_a_changed_stored_result(may, tmp_path):
-    place = Cells(may).find("Summary", "Rank")[0] + 1, 3
+    place = Cells(may).find("Summary", "What moved")[0] + 1, 4
     stale = with_stored(may, tmp_path / "stale.xlsx", "Summary", place, 0.01)
-    both = patched(stale, tmp_path / "both.xlsx", "Review", lambda x: x.replace(">rate<", ">x<", 1))
+    both = patched(stale, tmp_path / "both.xlsx", "Review", lambda x: x.replace(">F1<", ">x<", 1))
     assert [f.where for f in psi_xl.verify(both).findings] == [
         f"Summary!{address(place)}",
         "Review",

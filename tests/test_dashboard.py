@@ -6,7 +6,7 @@ from string import Formatter
 
 import numpy as np
 import pytest
-from books import Cells
+from books import Cells, edited
 from data import MONTHLY, figures, loans
 from scipy import stats
 from sklearn.metrics import roc_auc_score
@@ -32,8 +32,11 @@ def test_each_segment_is_compared_with_its_own_baseline_on_the_common_bins(tmp_p
     assert highest["app"]["2024-05"] == "new segment"
     assert highest["app"]["2024-04"] == "no data"
     assert highest["post"]["2024-05"] == "too few rows"
-    right = max(psi for key, psi in found.items() if key[1:] == ("2024-05", "web"))
-    assert highest["web"]["2024-05"] == pytest.approx(right)
+    assert highest["web"]["2024-05"] == "act"
+    top, _ = cells.find("Segments", "PSI in segment web")
+    assert cells.table("Segments", "Variable", top)[1]["2024-05"] == pytest.approx(
+        found["rate", "2024-05", "web"]
+    )
 
 
 def test_performance_agrees_with_scikit_learn_and_scipy(tmp_path):
@@ -93,20 +96,23 @@ def test_points_shifts_add_up_to_the_change_in_mean_score(tmp_path):
     assert change < -5
     assert rows["Sum of the shifts"] == pytest.approx(change)
     assert rows["Change in the mean score"] == pytest.approx(change)
-    assert cells.table("Summary", "Rank")[0]["Variable"] == "score"
-    assert cells["Summary"][6][0].startswith("score in 2026-12: ")
+    assert cells.table("Summary", "What moved")[0]["Variable"] == "score"
+    assert cells.beside("Summary", "Stability").startswith("score has a PSI of ")
 
 
-def test_the_diagnosis_gives_each_methods_psi_and_finds_where_the_drift_sits(tmp_path):
+def test_the_diagnosis_gives_each_methods_psi_and_finds_where_the_drift_sits(tmp_path, libreoffice):
     frame = loans(rows=3000)
     frame.loc[frame.index[-500:], "score"] = 700.0
     cells = Cells(psi_xl.report(frame, **MONTHLY).save(tmp_path / "binning.xlsx"))
-    row = next(r for r in cells.table("Binning", "Variable") if r["Variable"] == "score")
+    assert cells["Binning"][cells.find("Binning", "Quantile bins")[0] - 3][0] == "rate"
+    chosen = edited(tmp_path / "binning.xlsx", tmp_path / "chosen.xlsx", {"Chosen_number": "score"})
+    cells = Cells(libreoffice.save(chosen))
+    total, *rows = cells["Binning"][cells.find("Binning", "Quantile bins")[0] :][:12]
     samples = frame["score"][-3000:], frame["score"][:6000]
-    assert row["Quantile bins"] == pytest.approx(psi_xl.psi(*samples), abs=1e-9)
-    assert row["Equal-width bins"] == pytest.approx(psi_xl.psi(*samples, method="width"), abs=1e-9)
-    assert row["Tree bins"] == pytest.approx(psi_xl.psi(*samples, method="tree"), rel=0.35)
-    low, high = map(float, re.findall(r"[\d.]+", row["The tree's interval that adds most"]))
+    assert total[3] == pytest.approx(psi_xl.psi(*samples), abs=1e-9)
+    assert total[7] == pytest.approx(psi_xl.psi(*samples, method="width"), abs=1e-9)
+    assert total[11] == pytest.approx(psi_xl.psi(*samples, method="tree"), rel=0.35)
+    low, high = map(float, re.findall(r"[\d.]+", max(rows, key=lambda row: row[11] or 0)[8]))
     assert 690 < low < 700 <= high < 710
 
 
@@ -116,7 +122,7 @@ def test_samples_with_no_time_axis(tmp_path):
     report = psi_xl.report(frame, period="sample", baseline="train")
     cells = Cells(report.save(tmp_path / "samples.xlsx"))
     assert list(dict.fromkeys(report.results["period"])) == ["test", "oot"]
-    assert "Highest of all samples" in cells.table("Summary", "Rank")[0]
+    assert "Highest of all samples" in cells.table("Summary", "What moved")[0]
     assert "period" not in (cells.text("Summary") + cells.text("Trend")).lower()
 
 

@@ -77,7 +77,7 @@ def test_the_sheets_bad_rate_is_over_the_known_outcomes(tmp_path):
 def test_the_summarys_change_is_from_the_period_before(tmp_path):
     report = psi_xl.report(loans(), **MONTHLY)
     rise = np.diff([figures(report)["rate", period, None] for period in ("2024-04", "2024-05")])[0]
-    top = Cells(report.save(tmp_path / "a.xlsx")).table("Summary", "Rank")[0]
+    top = Cells(report.save(tmp_path / "a.xlsx")).table("Summary", "What moved")[0]
     assert rise > 0.1
     assert (top["Variable"], top["Change on last period"]) == ("rate", round(rise, 3))
 
@@ -151,4 +151,4 @@ def test_verify_measures_performance_again(tmp_path):
     path = psi_xl.report(frame, **FULL).save(tmp_path / "a.xlsx")
     frame.loc[frame.index[-300:], "bad"] = frame["bad"].to_numpy()[:-301:-1]
     found = [found.problem.split()[0] for found in psi_xl.verify(path, frame).findings]
-    assert found == ["ks", "auc"]
+    assert found == ["ks", "auc", "the"]

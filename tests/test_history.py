@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,16 @@ import openpyxl
 import pandas as pd
 import pytest
 from books import Cells, edited
-from data import MONTHLY, figures, loans
+from data import FULL, MONTHLY, figures, loans, months_of
 from openpyxl.chart import BarChart
 
 import psi_xl
 from psi_xl import InputError, limits
 
-FULL = {"segment": "channel", "score": "score", "target": "bad", **MONTHLY}
 FRAME = loans(months=12)
 
 
-def months(first, last=None):
-    return FRAME[FRAME["month"].between(f"2024-{first:02}", f"2024-{last or first:02}")]
+months = partial(months_of, FRAME)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +29,7 @@ def may(tmp_path_factory):
 
 def actions(path):
     rows = Cells(path).table("Review", "Cause")
-    return {(row["Period"], row["Variable"], row["Segment"]): row for row in rows}
+    return {row["Finding"]: row for row in rows}
 
 
 LOSSES = {
@@ -126,7 +125,7 @@ def test_a_new_baseline_may_have_other_variables_and_levels(tmp_path):
 def test_raised_thresholds_leave_the_past_as_it_was_recorded(may, tmp_path):
     raised = edited(may, tmp_path / "raised.xlsx", {"Watch_from": 8, "Act_from": 9})
     after = actions(psi_xl.update(raised, months(6)).save(tmp_path / "june.xlsx"))
-    assert len(after) > 2
+    assert after["F1"]["Now"] == "Ended in 2024-06."
     assert {k: (r["Status"], r["PSI"]) for k, r in after.items()} == {
         k: (r["Status"], r["PSI"]) for k, r in actions(may).items()
     }
@@ -152,8 +151,8 @@ def test_links_formulas_and_charts_that_cannot_be_carried_are_named(may, tmp_pat
     book.save(tmp_path / "mine.xlsx")
     notices = " ".join(psi_xl.update(tmp_path / "mine.xlsx", months(6)).notices)
     for named in (
-        f"links in Review!G{top + 1}",
-        f"Review!H{top + 1}",
+        f"links in Review!I{top + 1}",
+        f"Review!J{top + 1}",
         "Settings!B",
         "An added chart",
     ):

@@ -58,7 +58,7 @@ NAMES = ["cpf", "x", "income", "score_2", "Postleitzahl", "备注", "occupation"
 def everything_written(report, folder):
     book = report.save(folder / "book.xlsx", force=True)
     baseline = report.save_baseline(folder / "baseline.json", force=True).read_text("utf-8")
-    alert = message(report.history, report.alerts)
+    alert = message(report.text(), report.alarms)
     return "".join(
         [all_text(book), baseline, json.dumps(report.to_dict()), *alert, *report.notices]
     )

@@ -18,10 +18,10 @@ RNG = np.random.default_rng(5)
 
 
 def report(run, frame, *options, status):
-    """What the console shows, and the banner's colour and words. `status` is under --fail-on."""
+    """What the console shows, the banner's colour, and the Summary. `status` is under --fail-on."""
     frame.to_csv("loans.csv", index=False)
     command = ("report", "loans.csv", *ARGUMENTS, "-o", "a.xlsx", "--fail-on", "watch", *options)
-    return run(*command, status=status).stdout, *banner("a.xlsx")
+    return run(*command, status=status).stdout, banner("a.xlsx")[0], Cells("a.xlsx").text("Summary")
 
 
 def with_days(frame):
@@ -32,9 +32,9 @@ def with_days(frame):
 
 def test_a_calm_month_is_green(run):
     shown, colour, words = report(run, with_days(CALM), status=0)
-    assert (colour, words.startswith("Stable in 2024-05")) == ("green", True)
-    assert "Warning" not in shown
-    assert [row[0] for row in Cells("a.xlsx")["Summary"][4:6]] == ["", ""]
+    assert (colour, "Nothing to report in May 2024" in words) == ("green", True)
+    assert "No findings." in shown
+    assert {row["What moved"] for row in Cells("a.xlsx").table("Summary", "What moved")} == {""}
 
 
 def sometimes(share):
@@ -58,22 +58,22 @@ def with_one_sentinel_before():
 
 
 FAULTS = {
-    "days past due": (late_payers(), "dpd moved most"),
-    "the tail of branches": (one_small_branch_takes_the_tail(), "branch moved most"),
+    "days past due": (late_payers(), "Rows with dpd over"),
+    "the tail of branches": (one_small_branch_takes_the_tail(), "branch has had a different mix"),
     "a sentinel": (
         CALM.assign(income=CALM["income"].mask(sometimes(0.04), 9_999_999)),
-        "income: 4.",
+        "income has often been exactly 9999999",
     ),
-    "a sentinel in range": (with_one_sentinel_before(), "The value 9999999 now holds"),
+    "a sentinel in range": (with_one_sentinel_before(), "often been exactly 9999999"),
     "a default in mid-range": (
         CALM.assign(income=CALM["income"].mask(sometimes(0.04), 22_000)),
-        "The value 22000 now holds",
+        "often been exactly 22000",
     ),
     "a sentinel grows": (
         CALM.assign(
             income=CALM["income"].mask(sometimes(0.07) | (CALM.index % 50 == 0), 9_999_999)
         ),
-        "The value 9999999 now holds",
+        "often been exactly 9999999",
     ),
     "fewer are missing": (
         CALM.assign(
@@ -88,7 +88,10 @@ FAULTS = {
         CALM.assign(score=CALM["score"].mask(sometimes(0.018) | (CALM.index % 500 == 0))),
         "Missing values went from 0.2% to ",
     ),
-    "a small new level": (CALM.assign(home=CALM["home"].mask(sometimes(0.015), "BOAT")), "or new"),
+    "a small new level": (
+        CALM.assign(home=CALM["home"].mask(sometimes(0.015), "BOAT")),
+        "home has included “BOAT” since May 2024.",
+    ),
 }
 
 
@@ -102,7 +105,7 @@ def test_a_blind_spot_is_never_green(run, name):
 
 def test_a_fault_in_the_data_is_a_watch_and_is_said_everywhere(run):
     shown, *_ = report(run, FAULTS["a default in mid-range"][0], "--json", "a.json", status=3)
-    assert "Warning: income in 2024-05: The value 22000 now holds" in shown
+    assert "F1 (watch) income has often been exactly 22000 since May 2024." in shown
     results = json.loads(Path("a.json").read_text())["results"]
     assert [(r["variable"], r["status"], r["warnings"]) for r in results if r["warnings"]] == [
         ("income", "stable", ["stuck"])
@@ -112,7 +115,11 @@ def test_a_fault_in_the_data_is_a_watch_and_is_said_everywhere(run):
 
 def test_a_nearly_empty_first_month_is_partial(run):
     _, colour, words = report(run, CALM[:4150], status=3)
-    assert (colour, "2024-03" in words, "150" in words) == ("amber", True, True)
+    assert (colour, "March 2024 looks partial" in words, "150 rows," in words) == (
+        "amber",
+        True,
+        True,
+    )
 
 
 def test_many_rows_from_the_far_future_are_stray():
@@ -141,7 +148,7 @@ def test_a_segment_inside_one_common_bin_is_judged_on_its_own(run):
     amount *= np.where(is_mortgage & IS_NEWEST, 0.4, 1)
     frame = CALM.assign(amount=amount, product=np.where(is_mortgage, "mortgage", "card"))
     _, colour, words = report(run, frame, "--segment", "product", "--json", "a.json", status=3)
-    assert (colour, words) == ("red", "Segments with a breach in 2024-05: 1.")
+    assert (colour, "Where product is mortgage, amount has been lower" in words) == ("red", True)
     results = json.loads(Path("a.json").read_text())["results"]
     (found,) = (r for r in results if r["status"] == "act" and r["segment"] == "mortgage")
     right = psi_xl.psi(
@@ -156,11 +163,11 @@ def test_a_segment_inside_one_common_bin_is_judged_on_its_own(run):
 def test_a_partial_month_does_not_hide_the_one_before(run, dates):
     first_day = CALM[:150].assign(month="2024-06-01", rate=DRIFTING["rate"], bad=DRIFTING["bad"])
     shown, colour, words = report(run, pd.concat([dates(DRIFTING), first_day]), status=3)
-    assert "Also in breach: rate in 2024-05" in shown
-    assert "2024-06 looks partial: it has only 150 rows." in shown
+    assert "These figures are for May 2024" in shown
+    assert "June 2024 looks partial. It has 150 rows, where about 2,000 are usual." in shown
     assert colour == "red"
-    assert "Variables in breach in 2024-05: 1. rate moved most" in words
-    assert "2024-06 looks partial" in Cells("a.xlsx").text("Summary")
+    assert "rate has been higher since" in words
+    assert "June 2024 looks partial" in words
 
 
 def test_a_month_that_stops_early_is_partial(run):
@@ -182,7 +189,7 @@ def test_a_stray_date_is_left_out_and_named(run, date):
     shown, colour, words = report(run, pd.concat([CALM, CALM[:1].assign(month=date)]), status=3)
     assert shown.startswith("2024-05 against")
     assert f"their rows were left out: {date[:7]}" in shown
-    assert (colour, words) == ("amber", "Rows left out for a stray date: 1.")
+    assert (colour, "Rows with a stray date were left out." in words) == ("amber", True)
     CALM[:2000].assign(month="2024-06").to_csv("june.csv", index=False)
     run("update", "a.xlsx", "june.csv", "--json", "-", "--fail-on", "watch")
 
@@ -192,53 +199,53 @@ def test_an_update_that_is_mostly_undated_does_not_pass(run, date):
     psi_xl.report(CALM, **MONTHLY).save("may.xlsx")
     CALM[:5000].assign(month=["2024-06-15"] * 500 + [date] * 4500).to_csv("june.csv", index=False)
     run("update", "may.xlsx", "june.csv", "-o", "a.xlsx", "--fail-on", "act", status=3)
-    colour, words = banner("a.xlsx")
-    assert (colour, words[-6:]) == ("red", "4,500.")
+    assert banner("a.xlsx")[0] == "red"
+    assert "There are 4,500 of them, beside 500" in Cells("a.xlsx").text("Summary")
 
 
 def test_many_rows_with_no_period_are_a_watch(run):
     undated = CALM.assign(month=CALM["month"].mask(np.arange(len(CALM)) % 10 == 0))
-    found = report(run, undated, status=3)[1:]
-    assert found == ("amber", "Rows left out for want of a period: 1,000.")
+    _, colour, words = report(run, undated, status=3)
+    assert (colour, "There are 1,000 of them, beside 5,400" in words) == ("amber", True)
 
 
 def test_a_breach_in_an_earlier_sample_is_on_the_summary(tmp_path):
     samples = {"train": DRIFTING[:2000], "test": DRIFTING[-2000:], "oot": DRIFTING[2000:4000]}
     found = psi_xl.report(samples, baseline="train")
     assert [(breach.variable, breach.period) for breach in found.breaches] == [("rate", "test")]
-    colour, words = banner(found.save(tmp_path / "a.xlsx"))
-    assert (colour, words[:31]) == ("red", "Variables in breach in test: 1.")
+    assert banner(found.save(tmp_path / "a.xlsx"))[0] == "red"
+    assert "rate is higher in test." in Cells(tmp_path / "a.xlsx").text("Summary")
 
 
-def test_the_banner_follows_the_worst_thing_as_settings_change(run, libreoffice):
+def test_segments_that_cancel_out_lead_the_summary(run):
     shift = np.select([CALM["home"] == "OWN", CALM["home"] == "RENT"], [35, -35], 0)
     frame = CALM.assign(score=CALM["score"] + shift * IS_NEWEST)
-    options = ("--segment", "home", "--score", "score")
-    assert report(run, frame, *options, status=3)[1:] == (
-        "red",
-        "Segments with a breach in 2024-05: 2.",
-    )
+    _, colour, words = report(run, frame, "--segment", "home", "--score", "score", status=3)
+    assert colour == "red"
+    assert "Where home is OWN, score has been higher" in words
+    assert "Where home is RENT, score has been lower" in words
+
+
+def test_the_banner_follows_edited_settings_and_says_that_the_findings_do_not(run, libreoffice):
+    assert report(run, DRIFTING, status=3)[1] == "red"
     edits = {
         "amber": {"Act_from": 9},
-        "green": {
-            "Act_from": 9,
-            "Watch_from": 9,
-            "Warning_share": 0.9,
-            "Many_times": 1e99,
-            "Least_rise": 1,
-        },
+        "green": {"Act_from": 9, "Watch_from": 9},
+        "red": {"Chance": 0.01},
     }
     copies = libreoffice.save(
         *(edited("a.xlsx", Path(f"{name}.xlsx").resolve(), edits[name]) for name in edits)
     )
-    assert [banner(copy)[0] for copy in copies] == list(edits)
+    copies.append(psi_xl.load("green.xlsx").save("saved.xlsx"))
+    assert [banner(copy)[0] for copy in copies] == [*edits, "green"]
+    assert all(banner(copy)[1].startswith("Settings were edited") for copy in copies)
 
 
 def test_inconclusive_is_neither_a_breach_nor_green(run):
     frame = pd.DataFrame({"month": ["2024-01"] * 1000 + ["2024-03"] * 100})
     frame["x"] = [*np.arange(0.5, 1000), *(np.linspace(0, 1, 100) ** 1.45 * 999)]
     _, colour, words = report(run, frame, status=0)
-    assert (colour, words[:23]) == ("grey", "Inconclusive for 1 of 1")
+    assert (colour, "too few rows to tell: 1." in words) == ("grey", True)
     assert Cells("a.xlsx").beside("Summary", "Open actions") == 0
     assert report(run, frame, "--chance", 1, "--force", status=3)[1] == "amber"
 
@@ -263,7 +270,7 @@ def test_a_column_that_the_new_file_lacks_has_no_data(run, columns):
     assert "lacks these variables: score." in run(*command, "--fail-on", "act", status=3).stdout
     results = json.loads(Path("a.json").read_text())["results"]
     assert [r["variable"] for r in results if r["status"] == "no data"] == ["score"]
-    assert "No data for 1 of" in Cells("a.xlsx").text("Summary")
+    assert "score has been absent from the data in test." in Cells("a.xlsx").text("Summary")
     assert banner("a.xlsx")[0] == "red"
     run("verify", "a.xlsx", "train.csv", "test.csv")
 

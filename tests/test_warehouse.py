@@ -89,6 +89,7 @@ def test_figures_equal_those_from_a_file(source, case):
     assert counted.to_dict()["performance"] == [
         pytest.approx(p) for p in read.to_dict()["performance"]
     ]
+    assert [f["text"] for f in counted.findings] == [f["text"] for f in read.findings]
     assert counted.history.left_out.keys() == read.history.left_out.keys()
 
 
@@ -123,9 +124,9 @@ def test_passes_and_what_comes_back_do_not_grow(monkeypatch):
         fetched.clear()
         report = psi_xl.report(table, **MONTHLY, **options)
         passes.append(len(fetched))
-    assert passes == [6, 6]
+    assert passes == [7, 7]
     assert max(len(next(iter(found.values()))) for found in fetched) < 3000
-    assert "C1" not in str([found["value"].to_pylist() for found in fetched[2:]])
+    assert "C1" not in str([found["value"].to_pylist() for found in fetched[2:-1]])
     assert figures(report) == pytest.approx(figures(psi_xl.report(frame, **MONTHLY)), abs=1e-9)
 
 

@@ -71,8 +71,8 @@ def test_libreoffice_gives_the_kernels_figures_and_its_copies_verify(made, libre
     for (report, path), copy in zip(made.values(), copies, strict=True):
         cells = Cells(copy)
         assert_kernel_figures(report, cells)
-        assert cells.table("Summary", "Rank") == [
-            pytest.approx(row, abs=1e-7) for row in Cells(path).table("Summary", "Rank")
+        assert cells.table("Summary", "What moved") == [
+            pytest.approx(row, abs=1e-7) for row in Cells(path).table("Summary", "What moved")
         ]
         assert psi_xl.verify(copy).findings == []
 
@@ -106,7 +106,7 @@ def test_the_open_xml_sdk_finds_no_fault(made, tmp_path):
 
 
 def summary_row(cells, variable):
-    return next(row for row in cells.table("Summary", "Rank") if row["Variable"] == variable)
+    return next(row for row in cells.table("Summary", "What moved") if row["Variable"] == variable)
 
 
 def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
@@ -140,7 +140,7 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
 
     refloored = psi_xl.report(frame, special=-999, floor=0.001, **MONTHLY)
     assert_kernel_figures(refloored, after["floor"])
-    ranked = [row["Variable"] for row in after["floor"].table("Summary", "Rank")]
+    ranked = [row["Variable"] for row in after["floor"].table("Summary", "What moved")]
     assert ranked == [result.variable for result in refloored.analysis.ranked()]
     assert after["edge"].table("Checks", "Result")[1]["Result"] == "FAIL"
     assert_kernel_figures(
@@ -224,7 +224,7 @@ def test_values_cannot_be_joined_into_rows(made):
 
 
 def test_auto_embeds_the_baseline_and_the_newest_periods_that_fit(monkeypatch, tmp_path):
-    monkeypatch.setattr("psi_xl.history.embedding.AUTO_CELLS", 7 * 1300)
+    monkeypatch.setattr("psi_xl.history.embedding._CELLS_WITH_EARLIER_PERIODS", 7 * 1300)
     cells = Cells(psi_xl.report(loans(), **MONTHLY).save(tmp_path / "a.xlsx"))
     assert cells.beside("About", "Counted by FREQUENCY from values") == "Baseline, 2024-04, 2024-05"
     assert cells.beside("About", "Carried as counts") == "2024-03"

@@ -59,7 +59,7 @@ def put_discrimination(book: Book, row: Table, sample: Measured, baseline: Table
         return
     row.set(ks=sample.performance.ks, auc=sample.auc, gini_error=sample.gini_error)
     _put(book, row, "gini", f"2*{row['auc']}-1", sample.gini)
-    reach = f"NORMSINV(0.975)*{row['gini_error']}"
+    reach = f"Interval_reach*{row['gini_error']}"
     for key, sign in (("gini_low", -1), ("gini_high", 1)):
         right = (sample.gini or 0) + sign * INTERVAL * sample.gini_error
         _put(book, row, key, f"{row['gini']}{'+' if sign > 0 else '-'}{reach}", right)

@@ -75,7 +75,19 @@ def _moves_of_variable(
         return named if is_one and [m.kind for m in moves] == [m.kind for m in named] else moves
     others = groups.moves_in_one_group(view, name, followed) if is_suspect else []
     best = max([*named, *others], key=lambda move: float(move.pair.surprise), default=None)
-    return [move for move in (*named, *others) if best and move.where == best.where]
+    if not (best and best.where):
+        return []
+    # Levels of one column share no rows, so those that moved other ways are causes of their own.
+    return [
+        move for move in (*named, *others) if move.where == best.where or _is_opposite(move, best)
+    ]
+
+
+def _is_opposite(move: Move, best: Move) -> bool:
+    is_sibling = bool(move.where and best.where and move.where.column == best.where.column)
+    return is_sibling and (
+        move.own_bins or best.own_bins or bool(move.pair.gains @ best.pair.gains < 0)
+    )
 
 
 def pooled_moves(view: PeriodView, names: Collection[str]) -> list[Move]:

@@ -77,7 +77,8 @@ def _is_likely(view: PeriodView, name: str, logs: Floats, up_to: Floats) -> bool
     """Of the rows that moved, as many must be out of range as the least factor would put there."""
     pair, result = view.pair(name), view.result(name)
     moved, reach = pair.gains[:-1].clip(0).sum(), math.log10(_LEAST_FACTOR)
-    top, bins = int(pair.gains[:-1].argmax()), view.common.variables[name].bins
+    bins = view.common.variables[name].bins
+    top = int(pair.gains[: len(bins) - len(bins.special) - 1].argmax())
     is_low = bool(bins.edges) and (top < len(bins.edges) / 2 or bins.edges[max(top - 1, 0)] <= 0)
     if is_low:
         leaving = np.interp(logs[0] + reach, logs, up_to) if (bins.span or (0,))[0] > 0 else 0

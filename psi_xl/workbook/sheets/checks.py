@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from psi_xl.analysis.figures import TOLERANCE
+from psi_xl.analysis.performance import INTERVAL
 from psi_xl.history.stuck_values import LEAST_RISE, MANY_TIMES
 from psi_xl.spreadsheet import theme
 from psi_xl.spreadsheet.cells import Formula, Ref, words_formula
@@ -70,6 +71,7 @@ def _constants(book: Book, sheet: Sheet) -> None:
         "Generated_floor": book.settings.floor,
         "Least_rise": LEAST_RISE,
         "Many_times": MANY_TIMES,
+        "Interval_reach": INTERVAL,
     }
     sheet.heading(book.words("checks.fixed"))
     columns = {"setting": (theme.PROSE, 62), "value": (theme.NUMBER.carried, 13)}
