@@ -10,6 +10,7 @@ from psi_xl.errors import FileError, InputError, PsiXlError
 
 if TYPE_CHECKING:
     from psi_xl.api.blank_files import init, template
+    from psi_xl.api.packing import Pack, pack
     from psi_xl.api.reports import Report, load, report, update
     from psi_xl.api.two_samples import psi, psi_table
     from psi_xl.api.verification import verify
@@ -26,6 +27,7 @@ _HOMES = {
     "kernel.significance": ("critical_value", "p_value"),
     "kernel.stability": ("points_shift", "psi_from_counts", "status"),
     "api.reports": ("Report", "load", "report", "update"),
+    "api.packing": ("Pack", "pack"),
     "api.blank_files": ("init", "template"),
     "api.verification": ("verify",),
     "api.two_samples": ("psi", "psi_table"),
@@ -33,6 +35,7 @@ _HOMES = {
 __all__ = [
     "FileError",
     "InputError",
+    "Pack",
     "PsiXlError",
     "Report",
     "auc",
@@ -42,6 +45,7 @@ __all__ = [
     "lift",
     "load",
     "p_value",
+    "pack",
     "points_shift",
     "psi",
     "psi_from_counts",

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from psi_xl.api.packing import pack
 from psi_xl.api.reports import Report, report
 from psi_xl.errors import FileError
 from psi_xl.files import write_whole
+from psi_xl.kernel.bins import Bins
 from psi_xl.sources.population import Progress
 
-STORY = (
-    "From August a broker campaign brings younger, more indebted applicants. In November the "
-    "bureau feed starts to drop utilisation, and a new loan purpose appears."
-)
 BASELINE = "2026-01:2026-03"
 _BASE_SCORE = 480
 # An additive scorecard: each characteristic's edges, its points by bin, and those for missing.
@@ -27,11 +25,11 @@ _SCORECARD: dict[str, tuple[list[float], list[int], int]] = {
 }
 
 
-def loans(rows_a_month: int = 2_500, seed: int = 7) -> pd.DataFrame:
+def loans(rows_a_month: int = 2_500, seed: int = 7, *, with_story: bool = True) -> pd.DataFrame:
     """A year of applications. The last two months have no outcomes yet."""
     rng = np.random.default_rng(seed)
     month = np.repeat(np.arange(1, 13), rng.poisson(rows_a_month, 12))
-    rows = len(month)
+    rows, story_month = len(month), month * with_story
 
     def pick(shares: dict[Any, float]) -> Any:
         return rng.choice(list(shares), rows, p=list(shares.values()))
@@ -39,7 +37,7 @@ def loans(rows_a_month: int = 2_500, seed: int = 7) -> pd.DataFrame:
     def sometimes(chance: Any) -> Any:
         return rng.random(rows) < chance
 
-    campaign = sometimes(np.clip(month - 7, 0, None) * 0.055)
+    campaign = sometimes(np.clip(story_month - 7, 0, None) * 0.055)
     channel = np.where(campaign, "broker", pick({"online": 0.5, "branch": 0.32, "broker": 0.18}))
     strain = rng.normal(0, 1, rows) + 1.3 * campaign
     age = 19 + rng.gamma(4, np.where(campaign, 2.1, 5))
@@ -69,11 +67,11 @@ def loans(rows_a_month: int = 2_500, seed: int = 7) -> pd.DataFrame:
             "years_employed": ((age - 18) * rng.beta(1.2, 2.6, rows)).round(1),
             "months_since_arrears": np.where(sometimes(0.3), rng.integers(1, 84, rows), np.nan),
             "housing": pick({"rent": 0.44, "mortgage": 0.41, "own": 0.12, "with family": 0.03}),
-            "purpose": np.where((month >= 11) & sometimes(0.012), "solar panels", purpose),
+            "purpose": np.where((story_month >= 11) & sometimes(0.012), "solar panels", purpose),
             "region": pick({"north": 0.27, "south": 0.31, "east": 0.22, "west": 0.2}),
         }
     )
-    book.loc[sometimes(np.where(month >= 11, 0.19, 0.02)), "utilisation"] = np.nan
+    book.loc[sometimes(np.where(story_month >= 11, 0.19, 0.02)), "utilisation"] = np.nan
     score = np.full(rows, _BASE_SCORE)
     for name, (edges, points, missing) in _SCORECARD.items():
         score += np.where(
@@ -83,12 +81,17 @@ def loans(rows_a_month: int = 2_500, seed: int = 7) -> pd.DataFrame:
     return book.assign(score=score, bad=pd.array(np.where(month <= 10, defaulted, np.nan), "Int64"))
 
 
+def scorecard() -> pd.DataFrame:
+    """The model, as someone would type it."""
+    lines: list[tuple[str, str, int]] = [("base points", "", _BASE_SCORE)]
+    for name, (edges, points, missing) in _SCORECARD.items():
+        labels = Bins("interval", tuple(edges)).labels()
+        lines += [(name, *line) for line in zip(labels, (*points, missing), strict=True)]
+    return pd.DataFrame(lines, columns=["variable", "bin", "points"])
+
+
 def options() -> dict[str, Any]:
     """The settings that the demo is monitored with."""
-    scorecard = {
-        name: {"edges": edges, "points": [*points, missing]}
-        for name, (edges, points, missing) in _SCORECARD.items()
-    }
     return {
         "model": "Personal loans (synthetic)",
         "period": "applied_on",
@@ -97,7 +100,7 @@ def options() -> dict[str, Any]:
         "score": "score",
         "target": "bad",
         "cutoff": 640,
-        "variables": scorecard,
+        "scorecard": scorecard(),
     }
 
 
@@ -109,5 +112,32 @@ def write_demo(folder: Path, lang: str, progress: Progress) -> tuple[Report, lis
         raise FileError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     data = folder / "demo-loans.csv"
     write_whole(data, loans().to_csv(index=False, lineterminator="\n").encode(), force=True)
-    found = report(data, lang=lang, progress=progress, **options())
-    return found, [data, found.save(folder / "demo-2026-12.xlsx", force=True)]
+    card = folder / "demo-scorecard.csv"
+    write_whole(card, scorecard().to_csv(index=False, lineterminator="\n").encode(), force=True)
+    found = report(data, lang=lang, progress=progress, **options() | {"scorecard": card})
+    books = [found.save(folder / "demo-2026-12.xlsx", force=True)]
+    (folder / "other-models").mkdir(exist_ok=True)
+    for name, rows in _other_models().items():
+        other = report(
+            rows,
+            lang=lang,
+            values="none",
+            **options() | {"model": f"{name} (synthetic)", "segment": None},
+        )
+        books.append(
+            other.save(
+                folder / "other-models" / f"{name.replace(' ', '-').lower()}.xlsx", force=True
+            )
+        )
+    committee = pack(books, lang=lang).save(folder / "committee.xlsx", force=True)
+    return found, [data, card, books[0], committee]
+
+
+def _other_models() -> dict[str, pd.DataFrame]:
+    """For the pack: one model that is calm, and one whose accounts go bad too often from May."""
+    cars, cards = (
+        loans(1_500, seed, with_story=False)[["applied_on", *_SCORECARD, "score", "bad"]]
+        for seed in (1, 2)
+    )
+    is_worse = (cards["applied_on"] >= "2026-05") & cards["bad"].notna() & (cards.index % 11 == 0)
+    return {"Car loans": cars, "Credit cards": cards.assign(bad=cards["bad"].mask(is_worse, 1))}

@@ -26,6 +26,7 @@ SEGMENTS = Limit(100, "segments", "Choose a coarser column for --segment.")
 BINS = Limit(1_000, "bins", "Merge some of them.")
 LEVELS = Limit(20_000, "different texts", "Group them first, or leave the column out.")
 MODEL_LINES = Limit(50_000, "lines for a scorecard or importances", "Check that it is that file.")
+PACKED_BOOKS = Limit(2_000, "workbooks for one pack", "Name only the newest of each model.")
 NAME_LENGTH = Limit(255, "characters in a name or a level", "Shorten it, or leave the column out.")
 COUNTS = Limit(
     600_000,

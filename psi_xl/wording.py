@@ -45,3 +45,9 @@ def user_language() -> Language:
 
         name = locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
     return "zh" if name.lower().startswith("zh") else "en"
+
+
+def stage_in_words(stage: str, done: int) -> str:
+    """What a progress bar says, in the user's language."""
+    name = words_for(user_language()).tables["stage"].get(stage, stage)
+    return f"{name} {done:,}" if done else name

@@ -21,3 +21,9 @@ def run(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def english(monkeypatch):
+    """The console follows the system's language, and the tests expect English."""
+    monkeypatch.setenv("PSI_XL_LANG", "en")

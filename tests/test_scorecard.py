@@ -188,7 +188,8 @@ def by_scorecardpy(train):
 def test_a_librarys_card_gives_its_own_scores_and_bins(fit, tmp_path, monkeypatch):
     if fit is by_scorecardpy:
         # It asks pandas for a behaviour that pandas 3 has dropped.
-        monkeypatch.setattr(pd, "to_numeric", lambda column, errors: column)
+        for name in ("to_numeric", "to_datetime"):
+            monkeypatch.setattr(pd, name, lambda column, errors: column)
     try:
         card, table, scores, bins = fit(FRAME[IS_BASELINE].astype({"home": object}))
     except ImportError as error:

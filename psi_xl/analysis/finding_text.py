@@ -8,6 +8,7 @@ from psi_xl.analysis.costs import Costs, costs_of
 from psi_xl.analysis.results import Results
 from psi_xl.analysis.review import Reviewed, as_date
 from psi_xl.history.finding import Cause, Finding
+from psi_xl.history.stuck_values import NEARLY_ALL
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.numerals import brief_texts, number_text
 from psi_xl.sources.periods import moment_of
@@ -144,6 +145,8 @@ class FindingText:
     def details(self, finding: Finding) -> str:
         cause, say = finding.cause, self.words
         parts = [self._say("detail", cause)]
+        if cause.kind == "unit" and not cause.where and cause.now < NEARLY_ALL:
+            parts.append(say("finding.some_rows", share=percents(cause.now)[0]))
         if group := cause.in_group:
             parts = [say("finding.in_group", sentence=parts[0][:1].lower() + parts[0][1:])]
             usual, now = percents(group.usual_share, group.share)

@@ -243,9 +243,7 @@ def _for_new_data(settings: Settings) -> Settings:
 def load(path: StrPath) -> Report:
     """A saved workbook, with the notes and thresholds that were typed in it."""
     found = _loaded(path)
-    if not any(finding.id for finding in found.history.findings):
-        track_model(found.history)
-        number_findings(found.analysis, found.review)
+    number_findings(found.analysis, found.review)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from string import Template
 from typing import Any
 
@@ -14,6 +15,7 @@ from psi_xl.baseline.variable import Variable
 from psi_xl.files import TEMPLATES
 from psi_xl.history.dataset import Dataset
 from psi_xl.history.stored import History
+from psi_xl.kernel.fit import NumberProfile
 from psi_xl.kernel.levels import TextProfile
 from psi_xl.kernel.numerals import number_text
 from psi_xl.settings import Settings
@@ -23,7 +25,44 @@ from psi_xl.sources.population import Profile, Progress, name_key
 from psi_xl.wording import words_for
 
 _BASELINE_PERIODS = 12
+_SCORE_NAMES = ("score", "model_score", "app_score", "credit_score", "评分", "模型分", "分数")
 _PERIOD_WORDS = ("period", "month", "issue", "appl", "sample", "月", "申请")
+
+
+@dataclass
+class Guesses:
+    """`roles` gives each column a setting such as `period`, or `monitored`, or `left_out`."""
+
+    roles: dict[str, str]
+    periods: list[str]
+    baseline: str | None
+
+
+def guess_roles(data: Any, settings: Settings, progress: Progress) -> Guesses:
+    """What to propose for a new report. A period in `settings` stands."""
+    population = open_population(data, settings.reading(progress=progress))
+    choice = ColumnChoice(settings, population, population)
+    profiles = Dataset.survey(population, lambda _: "baseline", choice.specs).census.profiles
+    roles = {
+        name: "monitored"
+        if name in profiles and not reason_to_leave_out(name, profiles[name])
+        else "left_out"
+        for name in population.columns
+    }
+    scores = [
+        n
+        for n, p in profiles.items()
+        if isinstance(p, NumberProfile) and name_key(n) in _SCORE_NAMES
+    ]
+    period = settings.period or _likeliest_period(profiles)
+    for role, names in (
+        ("score", scores),
+        ("target", likely_outcomes(roles)),
+        ("period", [period]),
+    ):
+        roles |= dict.fromkeys(filter(None, names[:1]), role)
+    periods = _periods(data, settings.changed({"period": period}), progress)
+    return Guesses(roles, periods, _first_periods(periods))
 
 
 def guess_period(data: Any, settings: Settings, progress: Progress) -> str | None:
@@ -32,7 +71,12 @@ def guess_period(data: Any, settings: Settings, progress: Progress) -> str | Non
     if not population.has_rows:
         return "period"
     specs = ColumnChoice(settings, population, population).specs
-    profiles = Dataset.survey(population, lambda _: "baseline", specs).census.profiles
+    return _likeliest_period(
+        Dataset.survey(population, lambda _: "baseline", specs).census.profiles
+    )
+
+
+def _likeliest_period(profiles: Mapping[str, Profile]) -> str | None:
     dates = [name for name, found in profiles.items() if _is_period(name, found)]
     return min(
         dates, key=lambda name: not any(w in name_key(name) for w in _PERIOD_WORDS), default=None
@@ -50,8 +94,15 @@ def _is_period(name: str, profile: Profile) -> bool:
 
 def guess_baseline(data: Any, settings: Settings, progress: Progress) -> str | None:
     """The first half of the periods, up to a year of them; or the first sample."""
+    return _first_periods(_periods(data, settings, progress))
+
+
+def _periods(data: Any, settings: Settings, progress: Progress) -> list[str]:
     population = open_population(data, settings.reading(progress=progress))
-    periods = Dataset.survey(population, lambda _: "compared").periods("compared")
+    return Dataset.survey(population, lambda _: "compared").periods("compared")
+
+
+def _first_periods(periods: list[str]) -> str | None:
     if len(periods) < 2:
         return None
     count = min(len(periods) // 2, _BASELINE_PERIODS) if moment_of(periods[0]) else 1

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from psi_xl import __version__
-from psi_xl.cli import addin, cycle, starters
+from psi_xl.cli import addin, cycle, pack, starters
 from psi_xl.cli.console import say
 from psi_xl.errors import PsiXlError
 
@@ -61,7 +61,7 @@ def commands() -> None:
     """
 
 
-for command in (*cycle.COMMANDS, *starters.COMMANDS, addin.addin):
+for command in (*cycle.COMMANDS, pack.pack, *starters.COMMANDS, addin.addin):
     commands.add_command(command)
 
 

@@ -1,8 +1,9 @@
 """What the command line shows: progress while it works, and the findings at the end."""
 
+import json
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING
 import click
 
 from psi_xl.errors import some_of
-from psi_xl.wording import user_language
+from psi_xl.files import write_whole
+from psi_xl.wording import stage_in_words, user_language
 
 if TYPE_CHECKING:
     from psi_xl.api.reports import Report
     from psi_xl.sources.population import Progress
 
+LEVEL_REACHED = 3
 _SHOWN = 10
 _COLORS = {"stable": "green", "watch": "yellow", "act": "red"}
 
@@ -24,6 +27,22 @@ _COLORS = {"stable": "green", "watch": "yellow", "act": "red"}
 def say(text: str, *, err: bool = False, color: str | None = None) -> None:
     """Print a line. Control characters in the user's data never reach the terminal."""
     click.secho("".join(c if c.isprintable() else " " for c in text), err=err, fg=color)
+
+
+def write_json(path: Path, content: object, *, force: bool) -> list[Path]:
+    """To a file, which is returned, or for "-" to standard output."""
+    # All ASCII, so that no reader has to guess the encoding.
+    text = json.dumps(content, allow_nan=False)
+    if str(path) == "-":
+        click.echo(text)
+        return []
+    write_whole(path, f"{text}\n".encode(), force=force)
+    return [path]
+
+
+def exit_at_level(fail_on: str | None, levels: Collection[str | None]) -> None:
+    if fail_on and ("act" in levels or fail_on in levels):
+        raise SystemExit(LEVEL_REACHED)
 
 
 @contextmanager
@@ -41,7 +60,7 @@ def progress_bar() -> Iterator["Progress"]:
 
     def show(stage: str, done: int, total: int | None) -> None:
         bar.tasks[0].total = total
-        bar.update(task, description=f"{stage} {done:,} rows" if done else stage, completed=done)
+        bar.update(task, description=stage_in_words(stage, done), completed=done)
 
     with bar:
         yield show

@@ -1,6 +1,5 @@
 """The commands of the monthly cycle: report, update and verify."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -11,15 +10,16 @@ import click
 
 import psi_xl
 from psi_xl.cli import options as shared
-from psi_xl.cli.console import progress_bar, say, show_findings
+from psi_xl.cli.console import exit_at_level, progress_bar, say, show_findings, write_json
 from psi_xl.errors import InputError
-from psi_xl.files import check_target, write_whole
+from psi_xl.files import check_target
+from psi_xl.wording import user_language, words_for
 
 if TYPE_CHECKING:
     from psi_xl.api.reports import Report
     from psi_xl.sources.population import Progress
 
-DIFFERENCE_FOUND, LEVEL_REACHED = 1, 3
+DIFFERENCE_FOUND = 1
 _MOST_DIFFERENCES = 50
 _FILES = ("config", "scorecard", "importance")
 
@@ -73,22 +73,14 @@ class Delivery:
         show_findings(report, saved, err=self.to_stdout)
         for failure in notifier.send(report.text(), report.alarms) if notifier else ():
             say(f"Warning: {failure}", err=True)
-        levels = {"watch": ("watch", "act"), "act": ("act",), None: ()}[self.fail_on]
-        if any(finding.cause.level in levels for finding in report.alarms):
-            raise SystemExit(LEVEL_REACHED)
+        exit_at_level(self.fail_on, [finding.cause.level for finding in report.alarms])
 
     def _save(self, report: "Report") -> list[Path]:
         saved = [report.save(self.output, force=self.force)] if self.output else []
         if self.save_baseline:
             saved.append(report.save_baseline(self.save_baseline, force=self.force))
         if self.json_file:
-            # All ASCII, so that no reader has to guess the encoding.
-            text = json.dumps(report.to_dict(), allow_nan=False)
-            if self.to_stdout:
-                click.echo(text)
-            else:
-                write_whole(self.json_file, f"{text}\n".encode(), force=self.force)
-                saved.append(self.json_file)
+            saved += write_json(self.json_file, report.to_dict(), force=self.force)
         return saved
 
 
@@ -187,10 +179,14 @@ def verify(book: Path, data: tuple[str, ...], **options: Any) -> None:
         found = psi_xl.verify(book, list(data) or None, progress=progress, **shared.given(options))
     for finding in found.findings[:_MOST_DIFFERENCES]:
         say(str(finding))
-    if not found:
-        say(f"{book.name} does not verify. Differences: {len(found.findings):,}.")
-    else:
-        say(f"{book.name} verifies: formulas, counts and stored results agree with the kernel.")
+    words = words_for(user_language())
+    say(
+        words(
+            "console.verifies" if found else "console.differs",
+            name=book.name,
+            count=len(found.findings),
+        )
+    )
     for note in found.notes:
         say(note)
     if not found:

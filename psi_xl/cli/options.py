@@ -163,6 +163,12 @@ THRESHOLDS = (
 PERIODS = click.option(
     "--periods", metavar="RANGE", help="Compare only this period, or this range of them."
 )
+JSON = click.option(
+    "--json", "json_file", type=FILE, help="Write the results as JSON; - for standard output."
+)
+FAIL_ON = _choice(
+    "--fail-on", "watch", "act", help="Exit with status 3 if a finding at this level is open."
+)
 OUTPUTS = (
     click.option(
         "-o",
@@ -170,9 +176,7 @@ OUTPUTS = (
         type=FILE,
         help="The workbook.  [default: psi-PERIOD.xlsx, or none with --json]",
     ),
-    click.option(
-        "--json", "json_file", type=FILE, help="Write the results as JSON; - for standard output."
-    ),
+    JSON,
     click.option(
         "--save-baseline", type=FILE, help="Write the frozen baseline as JSON, for --baseline."
     ),
@@ -188,12 +192,7 @@ OUTPUTS = (
         "none",
         help="Which values to embed for FREQUENCY.  [default: auto]",
     ),
-    _choice(
-        "--fail-on",
-        "watch",
-        "act",
-        help="Exit with status 3 if a finding at this level is open.",
-    ),
+    FAIL_ON,
     click.option(
         "--notify",
         metavar="URL",

@@ -1,4 +1,4 @@
-"""The commands that give a user something to start from: demo, init and template."""
+"""The commands that give a user something to start from."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from psi_xl.cli import options as shared
 from psi_xl.cli.console import progress_bar, say, show_findings
 from psi_xl.errors import some_of
 from psi_xl.files import check_target
+from psi_xl.wording import user_language, words_for
 
 
 @click.command()
@@ -24,12 +25,12 @@ from psi_xl.files import check_target
 )
 @shared.together([shared.LANGUAGE])
 def demo(folder: Path, lang: str | None) -> None:
-    """Make a year of synthetic loans, and their workbook."""
-    from psi_xl.demo import STORY, write_demo
+    """Make a year of synthetic loans, their workbook, and a small pack."""
+    from psi_xl.demo import write_demo
 
     with progress_bar() as progress:
         report, saved = write_demo(folder, lang or "en", progress)
-    say(STORY)
+    say(words_for(user_language())("console.story"))
     show_findings(report, [path.resolve() for path in saved])
 
 
@@ -60,11 +61,33 @@ def init(data: tuple[str, ...], output: Path, force: bool, **options: Any) -> No
 
 
 @click.command()
-@click.option("-o", "--output", type=shared.FILE, default="calculator.xlsx", show_default=True)
+@click.option(
+    "-o",
+    "--output",
+    type=shared.FILE,
+    help="[default: calculator.xlsx, or paste.xlsx with --baseline]",
+)
+@click.option("--baseline", type=shared.FILE, help="A monitoring workbook or a saved baseline.")
 @shared.together([shared.LANGUAGE, shared.FORCE])
-def template(output: Path, lang: str | None, force: bool) -> None:
-    """Write a PSI calculator that needs no Python: paste two columns, read the result."""
-    say(f"Saved {psi_xl.template(output, lang=lang or 'en', force=force)}")
+def template(output: Path | None, baseline: Path | None, lang: str | None, force: bool) -> None:
+    """Write a workbook to paste data into, which needs no Python.
+
+    With --baseline it takes a month's rows. Without, it is a calculator for two columns.
+    """
+    path = psi_xl.template(output, baseline=baseline, lang=lang, force=force)
+    say(words_for(user_language())("console.saved", path=path))
 
 
-COMMANDS = (demo, init, template)
+@click.command()
+@click.option("--shortcut", is_flag=True, help="Put a shortcut to it on the desktop instead.")
+def window(shortcut: bool) -> None:
+    """Open the window: a new report, a month, verify or a pack, with no more typing."""
+    from psi_xl.window import desktop, open_window
+
+    if shortcut:
+        say(words_for(user_language())("console.saved", path=desktop.make_shortcut()))
+    else:
+        open_window()
+
+
+COMMANDS = (demo, init, template, window)

@@ -62,7 +62,7 @@ def split_files(data: Any, batches: Sequence[Sequence[Input]]) -> list[Any]:
     if is_database(data) or not all(isinstance(name, str | os.PathLike) for name in names):
         return [*[None] * len(batches), data]
     parts: list[list[Path]] = [[] for _ in range(len(batches) + 1)]
-    for path in (path for name in names for path in _paths(os.fspath(name))):
+    for path in (path for name in names for path in paths_of(os.fspath(name))):
         digest = sha256(path)
         by_content = [any(each.sha256 == digest for each in batch) for batch in batches]
         by_name = [
@@ -100,7 +100,7 @@ def _tables(data: Any, reading: ReadOptions, label: str) -> list[SourceTable]:
         if is_database(part):
             raise InputError("A database table cannot be read together with other data.")
         if isinstance(part, str | os.PathLike):
-            for path in _paths(os.fspath(part)):
+            for path in paths_of(os.fspath(part)):
                 if path.resolve() not in seen:
                     seen.add(path.resolve())
                     tables += open_file(path, reading)
@@ -109,7 +109,7 @@ def _tables(data: Any, reading: ReadOptions, label: str) -> list[SourceTable]:
     return tables
 
 
-def _paths(name: str) -> list[Path]:
+def paths_of(name: str) -> list[Path]:
     """Windows shells leave a glob to the program."""
     path = Path(name).expanduser()
     if path.is_file():

@@ -26,11 +26,15 @@ def storable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def text_literal(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
 def words_formula(template: str, **blanks: object) -> Formula:
     """A formula that fills the blanks of `template` from cells."""
     parts = []
     for literal, blank, _, _ in Formatter().parse(template):
-        parts += ['"' + literal.replace('"', '""') + '"'] if literal else []
+        parts += [text_literal(literal)] if literal else []
         parts += [str(blanks[blank])] if blank else []
     return Formula("&".join(parts) or '""')
 

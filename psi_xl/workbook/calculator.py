@@ -16,6 +16,13 @@ from psi_xl.workbook.step_table import StepTable, if_shown, shares_chart, step_t
 _TYPED_BINS = 30
 _METHODS = ("quantile", "width", "own")
 _SIDES = ("expected", "actual")
+_EXAMPLE = [
+    ("≤ 580", 200, 290),
+    ("(580, 620]", 200, 240),
+    ("(620, 660]", 200, 190),
+    ("(660, 700]", 200, 160),
+    ("> 700", 200, 120),
+]
 _UNSEEN = theme.PLAIN._replace(format=";;;")
 
 
@@ -88,17 +95,38 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
     sheet.define("Own_edges", own.body)
 
     live = LiveBins(workings, words, methods)
+    example = _example(workings, words)
+    is_empty = f"{live.problem:$}={words_formula(words('problem.paste'))}"
+    is_empty = f"AND({is_empty},COUNT(Expected_values,Actual_values)=0)"
+    rows = sheet.put(
+        sheet.at(1, table.body.right),
+        Formula(f"IF({is_empty},{-len(_EXAMPLE)},{live.shown})"),
+        _UNSEEN,
+    )
     for place, row in enumerate(table, 1):
-        shown = if_shown(row)
-        row.set(
-            place=Formula(f'IF({place}<={live.shown:$},{place},"")'),
-            **{
-                key: shown(f"{live.table[key].row(place - 1)}")
-                for key in ("bin", "expected_count", "actual_count")
-            },
-        )
+        row["place"] = Formula(f'IF({place}<=ABS({rows:$}),{place},"")')
+        for key in ("bin", "expected_count", "actual_count"):
+            own, shown = (
+                found[key].row(min(place, found.body.height) - 1) for found in (live.table, example)
+            )
+            row[key] = if_shown(row)(f"IF({rows:$}<0,{shown},{own})")
     _verdict(sheet, words, verdict, steps, f"{live.problem}")
     _chart(sheet, words, table, corner.left + 1)
+
+
+def _example(sheet: Sheet, words: Words) -> Table:
+    """It stands apart from Data, where what is left of it would mix with a shorter paste."""
+    sheet.heading(words("live.example"))
+    columns = {
+        "bin": (theme.LABEL, 34),
+        **{f"{side}_count": (theme.COUNT.carried, 16) for side in _SIDES},
+    }
+    table = sheet.table(len(_EXAMPLE), columns, words.headers)
+    for row, (label, expected, actual) in zip(table, _EXAMPLE, strict=True):
+        row.set(
+            bin=words("calculator.example", bin=label), expected_count=expected, actual_count=actual
+        )
+    return table
 
 
 def _choice(sheet: Sheet, label: str, value: str | int, rule: dict[str, str]) -> Ref:

@@ -19,7 +19,7 @@ from psi_xl.spreadsheet.sheet import without_cycle_collection
 from psi_xl.workbook.record import TYPED_IN, Place
 from psi_xl.workbook.stored import StoredBook
 from psi_xl.workbook.stored_review import StoredReview
-from psi_xl.workbook.upgrading import upgrade_format_1
+from psi_xl.workbook.upgrading import fill_in_values, upgrade_format_1
 
 _NEEDED = ("workings", "values", "settings", *TYPED_IN)
 
@@ -48,17 +48,25 @@ def load_workbook(path: Path) -> Loaded:
             f"{path.name} was altered, so its history cannot be trusted. "
             f"{'; '.join(map(str, altered))}. Undo that, or use an untouched copy."
         )
-    review = StoredReview(book)
-    history = msgspec.structs.replace(book.history, settings=typed_settings(book))
-    values, upgraded = _values(book), []
+    loaded = read_history(book)
+    loaded.values = _values(book)
     if book.format < FORMAT:
-        upgraded = upgrade_format_1(history, values)
+        loaded.events[:0] = fill_in_values(loaded.history, loaded.values)
+    loaded.events += _left_behind(book, StoredReview(book))
+    return loaded
+
+
+def read_history(book: StoredBook) -> Loaded:
+    """The history and what people typed, without the values and whatever else was changed."""
+    history = msgspec.structs.replace(book.history, settings=typed_settings(book))
+    if book.format < FORMAT:
+        upgrade_format_1(history)
     edits = events_of(book.history.settings, history.settings)
     if edits and not history.judged_by and book.format == FORMAT:
         history.judged_by = book.history.settings
-    typed = review.typed()
-    typed.record_acceptances(history.findings)
-    return Loaded(history, values, typed, upgraded + edits + _left_behind(book, review))
+    review = StoredReview(book).typed()
+    review.record_acceptances(history.findings)
+    return Loaded(history, {}, review, edits)
 
 
 def _left_behind(book: StoredBook, review: StoredReview) -> list[Event]:

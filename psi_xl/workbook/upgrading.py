@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from psi_xl.analysis.findings.model import track_model
 from psi_xl.analysis.findings.search import search
 from psi_xl.analysis.results import Results
 from psi_xl.history.embedding import Values
@@ -14,8 +15,8 @@ from psi_xl.kernel.significance import CHANCE
 from psi_xl.sources.population import Event
 
 
-def upgrade_format_1(history: History, values: Values) -> list[Event]:
-    """Changes `history` and `values`, and returns what to log."""
+def upgrade_format_1(history: History) -> None:
+    """Its findings come from its counts, and have no numbers yet."""
     history.settings = msgspec.structs.replace(history.settings, chance=CHANCE)
     for series in history.baseline_series:
         tallies = series.baseline.sample.whole.tallies
@@ -32,6 +33,11 @@ def upgrade_format_1(history: History, values: Values) -> list[Event]:
             }
             unname_levels(series, held_once, history.settings)
     search(Results(history), (), history.current.labels)
+    track_model(history)
+
+
+def fill_in_values(history: History, values: Values) -> list[Event]:
+    """Changes `values`, and returns what to log."""
     filled = [key for key in values if _fill_in(history.current, key, values[key])]
     return [Event("values_filled", {})] if filled else []
 

@@ -1,6 +1,6 @@
 """One period's causes: the largest move leads, and takes with it the moves that it accounts for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,7 @@ from psi_xl.analysis.findings.accounting import Without
 from psi_xl.analysis.findings.moves import Move, faults_of_values, moves_in
 from psi_xl.analysis.findings.pair import Pair
 from psi_xl.analysis.findings.period_view import PeriodView
+from psi_xl.analysis.findings.units import Factors
 from psi_xl.history.finding import Finding, Where
 from psi_xl.history.stuck_values import NEARLY_ALL
 from psi_xl.kernel.significance import CHANCE
@@ -32,7 +33,7 @@ class Story:
 def moves_of(
     view: PeriodView,
     names: Collection[str],
-    factors: Mapping[tuple[str, str], float],
+    factors: Factors,
     standing: Sequence[Finding],
 ) -> list[Move]:
     """The moves of these variables that need a look, each placed in its group if it has one."""
@@ -53,7 +54,7 @@ def moves_of(
 def _moves_of_variable(
     view: PeriodView,
     name: str,
-    factors: Mapping[tuple[str, str], float],
+    factors: Factors,
     is_suspect: bool,
     followed: Collection[tuple[str, Where]],
 ) -> list[Move]:

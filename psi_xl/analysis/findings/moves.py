@@ -200,13 +200,15 @@ def _cut(name: str, pair: Pair, bins: Bins, taken: list[int]) -> list[Move]:
     return [Move(name, "cut", pair, sorted({*gone, *thinned}), gone=gone)]
 
 
-def faults_of_values(view: PeriodView, name: str, factor: float | None) -> list[Move]:
+def faults_of_values(view: PeriodView, name: str, unit: tuple[float, float] | None) -> list[Move]:
     """The whole population's faults that show in the values, and not in their counts by bin."""
     result, pair, bins = view.result(name), view.pair(name), view.common.variables[name].bins
     warned = {fault.kind: fault for fault in result.faults}
     gained = [place for place in ends_of(bins) if pair.gains[place] > 0]
     units = (
-        [Move(name, "unit", pair, [int(pair.gains[:-1].argmax())], value=factor)] if factor else []
+        [Move(name, "unit", pair, [int(pair.gains[:-1].argmax())], "", (0, unit[1]), unit[0])]
+        if unit
+        else []
     )
     if (stuck := warned.get("stuck")) and stuck.value is not None:
         place = int(bins.index(np.array([stuck.value]))[0])

@@ -19,9 +19,13 @@ _USUAL_FACTORS = (*(10**power for power in range(1, 10)), 12, 52, 365, 30, 60)
 _LEAST_ROWS = 30
 
 
+# By period and variable: the factor, and the share of the rows that it applies to.
+Factors = dict[tuple[str, str], tuple[float, float]]
+
+
 def factors_of(
     dataset: Dataset, common: SeriesView, suspects: Mapping[str, Iterable[str]]
-) -> dict[tuple[str, str], float]:
+) -> Factors:
     """The factor of each period and variable that has one. It costs a pass if any is likely."""
     curves = {name: _curve(common, name) for names in suspects.values() for name in names}
     likely = [
@@ -29,7 +33,7 @@ def factors_of(
         for label, names in suspects.items()
         for view in [common.period(label)]
         for name in names
-        if (curve := curves[name]) and _is_likely(view, name, *curve)
+        if view.result(name).level and (curve := curves[name]) and _is_likely(view, name, *curve)
     ]
     if not (likely and dataset.population.has_rows):
         return {}
@@ -94,7 +98,7 @@ def _steps(logs: Floats) -> Floats:
     return (powers + 0.5 / _STEPS).clip(-300, 300)
 
 
-def _factor(counts: Floats, usual: Floats, usual_rows: float) -> float | None:
+def _factor(counts: Floats, usual: Floats, usual_rows: float) -> tuple[float, float] | None:
     """Fit the period as the baseline, with some share of it moved by some number of steps."""
     rows = counts.sum()
     if rows < _LEAST_ROWS:
@@ -111,9 +115,14 @@ def _factor(counts: Floats, usual: Floats, usual_rows: float) -> float | None:
     noise = np.sqrt(usual * (1 - usual) * (1 / rows + 1 / usual_rows)).sum()
     allowed = share * ((0.9 if share > 0.9 else 0.4) * spread + 0.6) + 1.6 * noise
     is_plain = misfits[best] <= min(allowed, np.abs(moved).sum() / 3)
+    # A long tail that grows can look like a few rows in another unit, if nothing tells them apart.
+    as_shift = misfits[np.abs(shifts) < _STEPS * math.log10(_LEAST_FACTOR) - 0.5].min()
+    is_plain &= share > 0.9 or (
+        share * rows >= _LEAST_ROWS / 2 and as_shift > 2 * misfits[best] + noise
+    )
     if not (is_plain and factor >= _LEAST_FACTOR * 10 ** (-0.5 / _STEPS)):
         return None
     nearest = min(_USUAL_FACTORS, key=lambda each: abs(math.log10(each / factor)))
     is_usual = abs(math.log10(nearest / factor)) <= 1.1 / _STEPS
     factor = nearest if is_usual else float(f"{factor:.{1 if factor < 10 else 2}g}")
-    return factor if shifts[best] > 0 else 1 / factor
+    return factor if shifts[best] > 0 else 1 / factor, float(share)

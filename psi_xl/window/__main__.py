@@ -1,0 +1,3 @@
+from psi_xl.window import main
+
+main()

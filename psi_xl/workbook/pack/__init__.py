@@ -1,0 +1,1 @@
+"""The committee pack: many models' workbooks on a few pages."""
