@@ -114,16 +114,15 @@ def write_demo(folder: Path, lang: str, progress: Progress) -> tuple[Report, lis
     write_whole(data, loans().to_csv(index=False, lineterminator="\n").encode(), force=True)
     card = folder / "demo-scorecard.csv"
     write_whole(card, scorecard().to_csv(index=False, lineterminator="\n").encode(), force=True)
-    found = report(data, lang=lang, progress=progress, **options() | {"scorecard": card})
+    settings = options()
+    settings["scorecard"] = card
+    found = report(data, lang=lang, progress=progress, **settings)
     books = [found.save(folder / "demo-2026-12.xlsx", force=True)]
     (folder / "other-models").mkdir(exist_ok=True)
     for name, rows in _other_models().items():
-        other = report(
-            rows,
-            lang=lang,
-            values="none",
-            **options() | {"model": f"{name} (synthetic)", "segment": None},
-        )
+        settings = options()
+        settings.update(model=f"{name} (synthetic)", segment=None, values="none")
+        other = report(rows, lang=lang, **settings)
         books.append(
             other.save(
                 folder / "other-models" / f"{name.replace(' ', '-').lower()}.xlsx", force=True

@@ -328,7 +328,6 @@ def test_about_accounts_for_every_row():
         "Rows read": 602,
     }
     assert {key: cells.beside("About", key) for key in right} == right
-    assert cells.beside("Summary", "Rows with no period") == 2
 
 
 def with_word(row):

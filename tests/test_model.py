@@ -38,7 +38,7 @@ def last(report):
         (FRAME["bad"], ("stable", "stable")),
         (RANDOM < 0.41, ("act", "act")),
         (FRAME["bad"].mean() > RANDOM, ("act", "stable")),
-        (FRAME["bad"] * (RANDOM < 0.73), ("stable", "watch")),
+        (FRAME["bad"] * (RANDOM > 0.27), ("stable", "watch")),
     ],
 )
 def test_a_model_that_stops_working_leads_the_summary(bad, lights, run):

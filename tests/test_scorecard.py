@@ -171,6 +171,10 @@ def by_toad(train):
     )
 
 
+def ignoring_errors(convert):
+    return lambda x, **how: x if how.get("errors") == "ignore" else convert(x, **how)
+
+
 def by_scorecardpy(train):
     import scorecardpy as sc
     from sklearn.linear_model import LogisticRegression
@@ -188,8 +192,8 @@ def by_scorecardpy(train):
 def test_a_librarys_card_gives_its_own_scores_and_bins(fit, tmp_path, monkeypatch):
     if fit is by_scorecardpy:
         # It asks pandas for a behaviour that pandas 3 has dropped.
-        for name in ("to_numeric", "to_datetime"):
-            monkeypatch.setattr(pd, name, lambda column, errors: column)
+        monkeypatch.setattr(pd, "to_numeric", ignoring_errors(pd.to_numeric))
+        monkeypatch.setattr(pd, "to_datetime", ignoring_errors(pd.to_datetime))
     try:
         card, table, scores, bins = fit(FRAME[IS_BASELINE].astype({"home": object}))
     except ImportError as error:

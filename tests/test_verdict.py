@@ -58,7 +58,7 @@ def with_one_sentinel_before():
 
 
 FAULTS = {
-    "days past due": (late_payers(), "Rows with dpd over"),
+    "days past due": (late_payers(), "dpd between 0 and 58 has all but vanished"),
     "the tail of branches": (one_small_branch_takes_the_tail(), "branch has had a different mix"),
     "a sentinel": (
         CALM.assign(income=CALM["income"].mask(sometimes(0.04), 9_999_999)),

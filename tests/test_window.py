@@ -94,7 +94,8 @@ def test_a_new_report_then_a_month_then_verify_then_a_pack(window, tmp_path):
     months_of(FRAME, 6).to_csv(tmp_path / "june.csv", index=False)
     app, _ = window("update", book=may, data=tmp_path / "june.csv")
     press_run(app)
-    assert psi_xl.load(june := tmp_path / "psi-2024-06.xlsx").to_dict()["period"] == "2024-06"
+    june = tmp_path / "psi-2024-06.xlsx"
+    assert psi_xl.load(june).to_dict()["period"] == "2024-06"
 
     app, _ = window("verify", "zh", book=june, data=tmp_path / "june.csv")
     assert "核验通过" in press_run(app)

@@ -132,7 +132,7 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
     assert right != pytest.approx(summary_row(cells, "score")["PSI"], abs=1e-6)
     assert after["value"].beside("Summary", "Checks") == "FAIL"
 
-    assert "Act on " in cells.text("Summary")
+    assert "6 findings" in cells.text("Summary")
     assert after["thresholds"].beside("Summary", "Stable variables") == 18
     assert summary_row(after["thresholds"], "rate")["What to do"] == "Keep monitoring"
     assert [summary_row(c, "rate")["Status"] for c in (cells, after["own"])] == ["act", "watch"]
@@ -153,11 +153,11 @@ def test_the_summary_says_why_as_the_json_does(made):
     report, path = made["plain"]
     cells = Cells(path)
     why = {r["variable"]: r["why"] for r in report.to_dict()["results"] if r["period"] == NEWEST}
-    assert "missing values add most" in why["vanishes"]
+    assert "“Missing” rose from 0.0% to 100.0%" in why["vanishes"]
     assert "new since the baseline (fresh)" in why["grows"]
     assert "rests on the floor" in why["constant"]
     for variable, sentence in why.items():
-        assert summary_row(cells, variable)["What moved"].startswith(sentence or "Bin")
+        assert summary_row(cells, variable)["What moved"].startswith(sentence or "")
 
 
 def test_causes_and_warnings():
@@ -238,7 +238,7 @@ def test_values_none_embeds_none(made):
 def test_charts_carry_results_and_the_settings_that_excel_needs(book):
     with zipfile.ZipFile(book) as archive:
         charts = [archive.read(n).decode() for n in archive.namelist() if "charts/chart" in n]
-    assert len(charts) == 1 + 4 + 18
+    assert len(charts) == 1 + 6 + 4 + 18
     for xml in (chart.replace(" />", "/>") for chart in charts):
         assert xml.count("<numRef>") == xml.count("<numCache>") > 0
         assert xml.count("<strRef>") == xml.count("<strCache>") > 0

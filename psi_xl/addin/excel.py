@@ -9,10 +9,12 @@ import tempfile
 import zipfile
 from importlib import metadata
 from pathlib import Path, PureWindowsPath
+from xml.sax.saxutils import quoteattr
 
 from pyopenvba import ExcelFile  # type: ignore[import-untyped]
 
 from psi_xl.addin import vba
+from psi_xl.addin.translation import with_translations
 from psi_xl.errors import FileError, InputError
 from psi_xl.files import write_whole
 
@@ -84,10 +86,11 @@ def build(python: str = sys.executable) -> bytes:
 
 def _with_ribbon(path: Path) -> bytes:
     content = io.BytesIO()
+    ribbon = with_translations((vba.FOLDER / "ribbon.xml").read_text("utf-8"), quoteattr)
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(content, "w") as new:
         for part in old.infolist():
             is_ribbon = part.filename == _RIBBON
-            found = (vba.FOLDER / "ribbon.xml").read_bytes() if is_ribbon else old.read(part)
+            found = ribbon.encode() if is_ribbon else old.read(part)
             if part.filename == "_rels/.rels":
                 # The shell links its ribbon of 2006 by the type of the later schema.
                 found = found.replace(b"2007/relationships/ui/", b"2006/relationships/ui/")

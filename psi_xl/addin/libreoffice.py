@@ -15,6 +15,7 @@ from xml.sax.saxutils import escape
 from psi_xl import __version__, udfs
 from psi_xl.addin import interpreter
 from psi_xl.addin.declaration import Argument, CellFunction, declared_in
+from psi_xl.addin.translation import translated
 from psi_xl.errors import FileError
 from psi_xl.files import TEMPLATES
 
@@ -65,14 +66,14 @@ def _node(node: str, inner: str = "", **properties: str) -> str:
 
 def _description(function: CellFunction) -> str:
     parameters = "".join(
-        _node(f"p{place}", DisplayName=each.name, Description=each.help)
+        _node(f"p{place}", DisplayName=each.name, Description=translated(each.help))
         for place, each in enumerate(function.arguments)
     )
     return _node(
         _method_name(function),
         f'<node oor:name="Parameters">{parameters}</node>',
         DisplayName=function.name,
-        Description=function.help,
+        Description=translated(function.help),
         CompatibilityName=function.name,
     )
 

@@ -1,25 +1,22 @@
 """The Python behind the ribbon's buttons. Each answers with rows, or with what is wrong as text."""
 
+import json
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+from psi_xl.addin import interpreter
 from psi_xl.addin.declaration import HeadedRange, Rows
 from psi_xl.addin.headers import table
 from psi_xl.addin.native_steps import Selection, step_sheet
 from psi_xl.addin.ranges import Block
 from psi_xl.addin.registration import cell_function
-from psi_xl.api.reports import report
-from psi_xl.api.settings_file import guess_baseline, guess_period
-from psi_xl.errors import FileError
-from psi_xl.settings import Settings
-from psi_xl.sources.periods import PeriodRange
-from psi_xl.sources.population import no_progress
 from psi_xl.spreadsheet.cells import Formula
 from psi_xl.spreadsheet.sheet import Sheet
-
-if TYPE_CHECKING:
-    import pandas as pd
+from psi_xl.window.desktop import TEMPORARY
 
 _ALIGNMENTS = {"left": -4131, "center": -4108, "right": -4152}
 
@@ -28,35 +25,47 @@ Text = Annotated[Block, "Text, in the case in which it was given."]
 Place = Annotated[float, "The row or the column of the first cell."]
 
 
-def _frame(data: HeadedRange) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame({name: cells.values for name, cells in table(data).items()}, dtype=object)
-
-
 def _text(given: Block) -> str:
     return str(given.only_value())
 
 
 @cell_function(explains=True)
-def suggest_period(data: Cells) -> Rows:
-    return [[guess_period(_frame(data), Settings(), no_progress) or "", ""]]
+def temporary_path(name: Text) -> Rows:
+    """Where VBA saves a copy of a workbook that has unsaved edits, or that lies on a server."""
+    return [[str(_in_new_folder(Path(_text(name)).name)), ""]]
 
 
 @cell_function(explains=True)
-def suggest_baseline(data: Cells, period: Text) -> Rows:
-    settings = Settings().changed({"period": _text(period)})
-    return [[guess_baseline(_frame(data), settings, no_progress) or "", ""]]
+def open_with_table(data: Cells, model: Text) -> Rows:
+    import pandas as pd
+
+    frame = pd.DataFrame({name: cells.values for name, cells in table(data).items()}, dtype=object)
+    frame.to_csv(path := _in_new_folder("table.csv"), index=False, encoding="utf-8-sig")
+    return _open_window("report", {"data": str(path), "model": _text(model)}, path)
 
 
 @cell_function(explains=True)
-def save_report(data: Cells, period: Text, baseline: Text, path: Text, model: Text) -> Rows:
-    target = Path(_text(path))
-    if target.exists():
-        raise FileError(f"{target} already exists, and may hold notes. Choose another name.")
-    span = PeriodRange.parse(_text(baseline))
-    report(_frame(data), period=_text(period), baseline=span, model=_text(model)).save(target)
-    return [[str(target), ""]]
+def open_with_workbook(job: Text, path: Text) -> Rows:
+    field = "books" if _text(job) == "pack" else "book"
+    return _open_window(_text(job), {field: _text(path)}, Path(_text(path)))
+
+
+def _in_new_folder(name: str) -> Path:
+    return Path(tempfile.mkdtemp(prefix=TEMPORARY), name)
+
+
+def _open_window(job: str, given: dict[str, str], path: Path) -> Rows:
+    """In a process of its own, so Excel stays free. It deletes the folder if that is temporary."""
+    quiet = Path(sys.executable).with_name("pythonw.exe")
+    command = interpreter.command(str(quiet) if quiet.exists() else sys.executable, "psi_xl.window")
+    unused = subprocess.DEVNULL
+    subprocess.Popen(
+        [*command, json.dumps([job, given, str(path.parent)])],
+        stdin=unused,
+        stdout=unused,
+        stderr=unused,
+    )
+    return [["", ""]]
 
 
 @cell_function(explains=True)

@@ -9,6 +9,7 @@ from psi_xl import __version__, udfs
 from psi_xl.addin import interpreter
 from psi_xl.addin.declaration import CellFunction, declared_in
 from psi_xl.addin.ranges import CELLS
+from psi_xl.addin.translation import translated, with_translations
 from psi_xl.files import TEMPLATES
 
 FOLDER = TEMPLATES / "addin" / "excel"
@@ -44,7 +45,15 @@ def modules(python: str, dlls: Sequence[str], dll_folders: Sequence[str]) -> dic
 
 
 def _filled(template: str, /, **blanks: object) -> str:
-    return Template((FOLDER / template).read_text(encoding="ascii")).substitute(blanks)
+    source = with_translations((FOLDER / template).read_text(encoding="ascii"), _words)
+    return Template(source).substitute(blanks)
+
+
+def _words(text: str) -> str:
+    """Far shorter than `_literal` for Chinese, which would overrun a line."""
+    if text.isascii():
+        return _literal(text)
+    return 'FromDigits("' + "".join(f"{ord(character):05}" for character in text) + '")'
 
 
 def _literal(text: str) -> str:
@@ -78,8 +87,8 @@ def _wrapper(function: CellFunction) -> str:
 
 def _help_entry(function: CellFunction) -> str:
     names = ", ".join(_literal(each.name) for each in function.arguments)
-    texts = ", ".join(_literal(each.help) for each in function.arguments)
-    own = ", ".join(map(_literal, (function.name, function.usage, function.help)))
+    texts = ", _\n        ".join(_words(translated(each.help)) for each in function.arguments)
+    own = ", ".join(map(_words, (function.name, function.usage, translated(function.help))))
     return (
         f"    names = Array({names})\n"
         f"    texts = Array({texts})\n"

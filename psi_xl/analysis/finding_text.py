@@ -108,7 +108,7 @@ class FindingText:
         return blanks
 
     def _key(self, cause: Cause) -> str:
-        """Its entry in the wording's `[claim]`, `[detail]` and `[advice]`, as far as they have it."""
+        """Its entry in the wording's `[claim]`, `[detail]` and `[advice]`, if they have one."""
         detail = cause.detail
         if cause.kind == "missing" and not detail:
             detail = "more" if cause.now > cause.usual else "fewer"
@@ -193,7 +193,8 @@ class FindingText:
         # A score from 0 to 1 needs decimals where points do not.
         is_small = bool(usual and usual.mean_score is not None and abs(usual.mean_score) < 10)
         if costs.mean_score and abs(costs.mean_score) >= (0.001 if is_small else 0.5):
-            points = f"{abs(costs.mean_score):.{3 if is_small else 0 if abs(costs.mean_score) >= 10 else 1}f}"
+            decimals = 3 if is_small else 0 if abs(costs.mean_score) >= 10 else 1
+            points = f"{abs(costs.mean_score):.{decimals}f}"
             parts.append(
                 self.words(
                     "cost.score_up" if costs.mean_score > 0 else "cost.score_down", points=points

@@ -114,7 +114,7 @@ def _parse(line: CardLine) -> _Parsed:
 def settings_of(
     lines: Sequence[CardLine], special: Sequence[float], *, is_text: bool
 ) -> dict[str, Any]:
-    """A characteristic's entries under `[variables]`. `special` get the points of a line "Special"."""
+    """A characteristic's entries under `[variables]`. `special` stand for a line "Special"."""
     parsed = list(map(_parse, lines))
     texts = [text for each in parsed for text in each.own]
     if not texts:
@@ -128,7 +128,8 @@ def settings_of(
     ranges = sum(bool(_interval(text)) for text in texts)
     if not is_text and odd and ranges > len(odd):
         raise InputError(
-            f"{odd[0][0].line.where}: {odd[0][0].line.bin!r} is not a range, such as [20, 30) or >= 30."
+            f"{odd[0][0].line.where}: {odd[0][0].line.bin!r} is not a range, "
+            "such as [20, 30) or >= 30."
         )
     is_number = ranges and not (odd or is_text)
     entries, points = _of_numbers(parsed, special) if is_number else _of_levels(parsed)
@@ -200,7 +201,7 @@ def _of_numbers(
     cuts = [_cut(before, after) for before, after in pairwise((r[0], r[1].line) for r in ranges)]
     names = [text.strip() for _, _, text in ranges]
     if not cuts:
-        # One range for all numbers, as beside a bin for missing values. It needs an edge to be counted.
+        # One range for all numbers, as beside a bin for missing values. FREQUENCY needs an edge.
         cuts, names, ranges = [(0.0, "left")], ["< 0", "≥ 0"], ranges * 2
     edges, sides = map(list, zip(*cuts, strict=True))
     points = dict(zip(names, (each.line.points for _, each, _ in ranges), strict=True))
@@ -230,5 +231,6 @@ def _cut(
         return upper.low, "left"
     problem = "overlaps" if gap < 0 or (gap == 0 and are_closed) else "leaves a gap after"
     raise InputError(
-        f"{second.where}: {second.bin!r} {problem} {first.bin!r}, of {first.where.rpartition(', ')[2]}."
+        f"{second.where}: {second.bin!r} {problem} {first.bin!r}, "
+        f"of {first.where.rpartition(', ')[2]}."
     )

@@ -154,7 +154,7 @@ def read_scorecard(card: Any, settings: Settings) -> ModelSettings:
 def _characteristic(
     lines: list[CardLine], settings: Settings, name: str, fitted: Any
 ) -> dict[str, Any]:
-    """optbinning's table rounds the cuts and hides the special values. Its `fitted` bins have both."""
+    """optbinning's table rounds the cuts and hides the special values, so `fitted` gives them."""
     special = [
         value for value in settings.rule(name).special if parse_number(str(value)) is not None
     ]

@@ -106,7 +106,8 @@ def add_outcomes(
         )
     if not taken:
         raise InputError(
-            f"{name} holds no period of the workbook. Its periods are: {some_of(dataset.uses) or 'none'}."
+            f"{name} holds no period of the workbook. "
+            f"Its periods are: {some_of(dataset.uses) or 'none'}."
         )
     if settings.segments and not dataset.population.reading.segment:
         events.append(Event("no_segments", {"file": name, "names": some_of(settings.segments)}))
@@ -138,7 +139,7 @@ def _merged(old: Performance | None, new: Performance | None) -> Performance | N
 
 
 def _mismatches(recorded: Period, found: Period, score: str) -> list[Event]:
-    """A band cannot have more rows than it had. With all the rows, the mean must be the same too."""
+    """A band cannot have more rows than it had. With all the rows, the mean is the same too."""
     if not (
         (then := recorded.whole.tallies.get(score)) and (now := found.whole.tallies.get(score))
     ):

@@ -81,7 +81,8 @@ def check_restatement(old: Period, new: Period, where: str) -> None:
 def check_outcomes(old: Period, new: Period, where: str) -> None:
     if _lost_outcomes(old, new):
         raise InputError(
-            f"{where} has far fewer outcomes for {old.label} than the workbook. --outcomes replaces "
+            f"{where} has far fewer outcomes for {old.label} than the workbook. "
+            "--outcomes replaces "
             "a period's outcomes, so give all that are known. If the loss is meant, add --discard."
         )
 

@@ -58,7 +58,7 @@ class Bins:
     `exact` bins take any difference in digits or spelling for another value.
 
     A scorecard's bins may be closed on the left. Their `edges` then lie just under its `cuts`.
-    They may also have `members`, the levels that each of `levels` stands for, and their own `names`.
+    They may also have `members`, the levels that each of `levels` stands for, and `names`.
     """
 
     kind: Literal["interval", "value", "text"]

@@ -22,7 +22,7 @@ def typeable(edge: float, keep: float = -math.inf) -> float:
 
 
 def just_under(cut: float) -> float:
-    """The edge that makes FREQUENCY count a bin as closed on the left. It allows for a sum's error."""
+    """The edge at which FREQUENCY counts a bin as closed on the left, despite a sum's error."""
     return typeable(cut - max(abs(cut) * 1e-12, 1e-14))
 
 

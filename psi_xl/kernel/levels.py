@@ -135,8 +135,10 @@ def fit_levels(profile: TextProfile, min_share: float = 0.0, keep: Collection[st
 def in_reading_order(levels: Collection[str]) -> tuple[str, ...]:
     """Grades from best to worst, and words for sizes from least to most. Others go by name.
 
-    >>> in_reading_order(["BB", "A-", "AAA", "A", "A+"]), in_reading_order(["High", "low", "medium"])
-    (('AAA', 'A+', 'A', 'A-', 'BB'), ('low', 'medium', 'High'))
+    >>> in_reading_order(["BB", "A-", "AAA", "A", "A+"])
+    ('AAA', 'A+', 'A', 'A-', 'BB')
+    >>> in_reading_order(["High", "low", "medium"])
+    ('low', 'medium', 'High')
     """
     by_name = sorted(levels, key=natural_order)
     grades = {level: found for level in by_name if (found := _GRADE.fullmatch(level))}

@@ -27,7 +27,7 @@ def open_window(job: str = "report", given: dict[str, str] | None = None) -> Non
 
 
 def main() -> None:
-    """The program with no console. The ribbon gives it a job, its fields, and a folder to delete."""
+    """The program with no console. The ribbon gives it a job, fields and a folder to delete."""
     job, given, temporary = json.loads(sys.argv[1]) if sys.argv[1:] else ("report", {}, None)
     try:
         open_window(job, given)

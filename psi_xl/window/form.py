@@ -84,11 +84,12 @@ class Form(ttk.Frame):
                     defaultextension=".xlsx",
                     confirmoverwrite=False,
                 )
+                or ""
             ]
         elif browse == "several":
             paths = filedialog.askopenfilenames(initialdir=folder)
         else:
-            paths = [filedialog.askopenfilename(initialdir=folder)]
+            paths = [filedialog.askopenfilename(initialdir=folder) or ""]
         if paths and paths[0]:
             desktop.remember(Path(paths[0]).parent)
             self.fields[key].set(SEPARATOR.join(paths))

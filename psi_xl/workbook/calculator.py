@@ -106,10 +106,10 @@ def _front(sheet: Sheet, workings: Sheet, words: Words) -> None:
     for place, row in enumerate(table, 1):
         row["place"] = Formula(f'IF({place}<=ABS({rows:$}),{place},"")')
         for key in ("bin", "expected_count", "actual_count"):
-            own, shown = (
+            pasted, made_up = (
                 found[key].row(min(place, found.body.height) - 1) for found in (live.table, example)
             )
-            row[key] = if_shown(row)(f"IF({rows:$}<0,{shown},{own})")
+            row[key] = if_shown(row)(f"IF({rows:$}<0,{made_up},{pasted})")
     _verdict(sheet, words, verdict, steps, f"{live.problem}")
     _chart(sheet, words, table, corner.left + 1)
 

@@ -40,7 +40,8 @@ _FIGURES = {
 def build_paste_in(baseline: Baseline, settings: Settings) -> bytes:
     if settings.weight or settings.binned:
         raise InputError(
-            "This baseline has weights or binned counts, which FREQUENCY cannot count. Use psi-xl update."
+            "This baseline has weights or binned counts, which FREQUENCY cannot count. "
+            "Use psi-xl update."
         )
     words, variables = words_for(settings.lang), baseline.variables
 
@@ -71,7 +72,6 @@ def build_paste_in(baseline: Baseline, settings: Settings) -> bytes:
     inputs.widen(3, 60)
     data = Sheet(words("sheet.data"), protected=False, gridlines=True)
     data.put(data.at(1), words("paste.here"), theme.NOTE)
-    data.names["Data_cells"] = f"{sheet_prefix(data.name)}$A:${LETTERS[columns]}"
     figures = workings.table(len(variables), _FIGURES, words.headers)
     workings.gap()
     pasted = Pasted(workings, words, settings, columns)
@@ -84,7 +84,11 @@ def build_paste_in(baseline: Baseline, settings: Settings) -> bytes:
     _ranking(front, words, figures, pasted, details)
     workings.printed, workings.one_page = workings.at(1).to(figures.body), True
     sheets = [front, data, details, inputs, workings]
-    return package(sheets, Calculated.of(sheets), words("word.report"))
+    # Nothing is pasted yet, and the engine would walk through every cell of whole columns.
+    data.define("Data_cells", data.at(1, 1, 2, columns))
+    calculated = Calculated.of(sheets)
+    data.names["Data_cells"] = f"{sheet_prefix(data.name)}$A:${LETTERS[columns]}"
+    return package(sheets, calculated, words("word.report"))
 
 
 def _steps(
@@ -152,7 +156,8 @@ def _ranking(sheet: Sheet, words: Words, figures: Table, pasted: Pasted, details
         words.template("paste.verdict"), rows=pasted.rows, unjudged=unjudged, **counts
     )
     sheet.put(band, Formula(f'IF({pasted.problem}="",{verdict},{pasted.problem})'), theme.VERDICT)
-    worst = f"IF({counts['act']}>0,Status_act,IF({counts['watch']}>0,Status_watch,IF({unjudged}>0,Status_too_few,Status_stable)))"
+    calm = f"IF({unjudged}>0,Status_too_few,Status_stable)"
+    worst = f"IF({counts['act']}>0,Status_act,IF({counts['watch']}>0,Status_watch,{calm}))"
     word: Ref = sheet.put(sheet.at(1, 5), Formula(worst), theme.PLAIN._replace(format=";;;"))
     formulas.colour_statuses(sheet, band, f"{word:$}")
     sheet.take()

@@ -43,24 +43,26 @@ class Pasted:
         self._headers = self._columns(columns)
         fullest = self._put(figures.row(0), "fullest", f"MAX({self._headers.moved(right=1)})")
         below = f"COUNTA({_CELLS})-COUNTA(INDEX({_CELLS},1,1):INDEX({_CELLS},{{}},{columns}))"
-        last = f"IF({below.format(f'MAX({fullest},1)')}=0,MAX({fullest},2),{MOST_ROWS + 1})"
+        # Gnumeric's sheets may have fewer rows.
+        most = f"MIN({MOST_ROWS + 1},ROWS({_CELLS}))"
+        last = f"IF({below.format(f'MAX({fullest},1)')}=0,MAX({fullest},2),{most})"
         self._last = f"{self._put(figures.row(1), 'last', last):$}"
-        faults = {"empty": f"{fullest}<2", "too_long": f"{below.format(MOST_ROWS + 1)}>0"}
+        faults = {"empty": f"{fullest}<2", "too_long": f"{below.format(most)}>0"}
         self.problem = self._put(
             figures.row(2), "problem", formulas.first_problem(words, "pasted", faults)
         )
         filled = "+".join(
             f'({self._range(n)}<>"")' for n in range(1, min(columns, _TELLING_COLUMNS) + 1)
         )
-        rows = f'IF({self.problem}<>"",0,IF({self._last}={fullest},{fullest}-1,SUMPRODUCT(--({filled}>0))))'
-        self.rows = self._put(figures.row(3), "rows", rows)
+        rows = f"IF({self._last}={fullest},{fullest}-1,SUMPRODUCT(--({filled}>0)))"
+        self.rows = self._put(figures.row(3), "rows", f'IF({self.problem}<>"",0,{rows})')
 
     def _put(self, row: Ref, key: str, formula: str) -> Ref:
         self._sheet.put(row, self._words(f"pasted.{key}"), theme.LABEL)
         return self._sheet.put(row.moved(right=1), Formula(formula), theme.PLAIN)
 
     def _columns(self, count: int) -> Ref:
-        """Each header as `name_key` spells it. To its right are its filled cells, to its left its number."""
+        """Each header as `name_key` spells it, between its number and its count of cells."""
         columns = {
             "place": (theme.NUMBER, 34),
             "header": (theme.LABEL, 16),
@@ -68,11 +70,12 @@ class Pasted:
         }
         table = self._sheet.table(count, columns, self._words.headers)
         for place, row in enumerate(table, 1):
-            header = f'LOWER(SUBSTITUTE(TRIM(INDEX({_CELLS},1,{row["place"]}))," ","_"))'
+            top = f"INDEX({_CELLS},1,{row['place']})"
+            header = f'LOWER(SUBSTITUTE(TRIM({top})," ","_"))'
             row.set(
                 place=place,
                 header=Formula(f'IFERROR({header},"")'),
-                filled=Formula(f"COUNTA(INDEX({_CELLS},0,{row['place']}))"),
+                filled=Formula(f"COUNTA({top}:INDEX({_CELLS},ROWS({_CELLS}),{row['place']}))"),
             )
         return table["header"]
 

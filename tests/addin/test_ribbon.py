@@ -2,13 +2,18 @@
 
 import datetime as dt
 import io
+import json
+import re
+from pathlib import Path
+from types import SimpleNamespace
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import programs
 import pytest
-from addin_hosts import calculated, close_to, excel
+from addin_hosts import calculated, close_to, excel, modules_of
 from data import p_value_by_scipy
 from openpyxl import Workbook, load_workbook
 from openpyxl.workbook.defined_name import DefinedName
@@ -16,23 +21,19 @@ from openpyxl.xml.constants import REL_NS
 
 import psi_xl
 from psi_xl import udfs
+from psi_xl.addin import excel as add_in
+from psi_xl.addin import ribbon
 from psi_xl.addin.declaration import declared_in
 
 SHEET = "O'Neil 数据!"
-DIALOGS = """Public Function AskText(question, suggested)
-    AskText = suggested
-End Function
-Public Function AskFile(suggested)
-    AskFile = {target}
-End Function
-Public Function AskRange(question) As Range
+DIALOGS = """Public Function AskRange(question) As Range
     Set AskRange = Worksheets(1).Range(IIf(InStr(question, "actual"), "{actual}", "{expected}"))
 End Function
 """
 RANDOM = np.random.default_rng(3)
 
 
-def opened(folder, lines, target="False", actual="A:A", expected="B:B"):
+def opened(folder, lines, actual="A:A", expected="B:B"):
     book = Workbook()
     book.active.title = SHEET
     # The step table's own name must win. Nor can the interpreter save names in a book with none.
@@ -50,7 +51,7 @@ def opened(folder, lines, target="False", actual="A:A", expected="B:B"):
             if name == "xl/workbook.xml":
                 part = part.replace(declaration, b"").replace(b" xmlns=", declaration + b" xmlns=")
             data.writestr(name, part)
-    dialogs = DIALOGS.format(target=target, actual=actual, expected=expected)
+    dialogs = DIALOGS.format(actual=actual, expected=expected)
     return excel(folder / "data.xlsx", dialogs)[0]
 
 
@@ -105,21 +106,74 @@ def test_cells_that_formulas_would_miscount_are_refused(tmp_path, lines, words):
     assert len(app.sheets()) == 1
 
 
-def test_a_monitoring_workbook_from_the_selected_table(tmp_path):
+@pytest.fixture
+def windows(monkeypatch, tmp_path):
+    """What each window would be opened with. The ribbon's Python runs in this process."""
+    started = []
+
+    def invoke(_, module, name, given):
+        # xlwings sends a single row as a flat array.
+        (row,) = getattr(ribbon, name).declared(*given)
+        return row
+
+    def start(command, **_):
+        assert command[-2] == "psi_xl.window"
+        started.append(json.loads(command[-1]))
+
+    monkeypatch.setattr("addin_hosts.add_in_server", lambda: SimpleNamespace(invoke=invoke))
+    monkeypatch.setattr(ribbon, "subprocess", SimpleNamespace(Popen=start, DEVNULL=None))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    return started
+
+
+def test_a_new_report_opens_the_window_on_the_selected_table(tmp_path, windows):
     days = [dt.datetime(2024, 1 + n % 4, 9) for n in range(480)]
     frame = pd.DataFrame({"申请日期": days, "score": RANDOM.normal(600, 50, 480).round(1)})
-    lines, target = [list(frame), *frame.to_numpy().tolist()], tmp_path / "report.xlsx"
-    app = opened(tmp_path, lines, f'"{target}"')
-    app.run("BuildReport")
-    assert app.dialogs == []
-    assert app.workbooks()[-1].vba_get("Name") == "report.xlsx"
-    wanted = psi_xl.report(frame, period="申请日期", baseline="2024-01:2024-02").results
-    assert close_to(psi_xl.load(target).results["psi"].tolist(), wanted["psi"].tolist())
+    app = opened(tmp_path, [list(frame), *frame.to_numpy().tolist()])
+    app.run("OpenWithTable")
+    ((job, given, folder),) = windows
+    assert (app.dialogs, job, given["model"]) == ([], "report", SHEET)
+    assert Path(given["data"]).parent == Path(folder)
+    found, wanted = (
+        psi_xl.report(data, period="申请日期", baseline="2024-01:2024-02").results["psi"].tolist()
+        for data in (given["data"], frame)
+    )
+    assert close_to(found, wanted)
 
-    saved, app = target.read_bytes(), opened(tmp_path, lines, f'"{target}"')
-    app.run("BuildReport")
-    assert "already exists" in str(app.dialogs)
-    assert target.read_bytes() == saved
+
+@pytest.mark.parametrize(
+    ("job", "field"), [("update", "book"), ("verify", "book"), ("pack", "books")]
+)
+def test_the_window_gets_the_active_workbook_with_its_unsaved_notes(tmp_path, windows, job, field):
+    app = opened(tmp_path, [["saved"]])
+    app.run("OpenWithWorkbook", job)
+    app.add_module('Sub Note()\nRange("A1").Value = "typed"\nEnd Sub', name="Typing")
+    app.run("Note")
+    app.run("OpenWithWorkbook", job)
+    assert (app.dialogs, [each[0] for each in windows]) == ([], [job, job])
+    saved, copy = (Path(given[field]) for _, given, _ in windows)
+    assert (saved, copy.name) == (tmp_path / "data.xlsx", "data.xlsx")
+    assert [load_workbook(path).active["A1"].value for path in (saved, copy)] == ["saved", "typed"]
+
+
+def test_the_ribbon_and_all_help_follow_the_users_language(tmp_path, monkeypatch):
+    monkeypatch.setenv("PSI_XL_LANG", "zh")
+    (path := tmp_path / "zh.xlam").write_bytes(add_in.build())
+    monkeypatch.setattr("addin_hosts.built_add_in", lambda: path)
+    code = "\n".join(modules_of(path).values())
+    assert max(map(len, code.splitlines())) < 1023
+    app, _ = excel()
+    app.run("ShowHelp")
+    shown = {cell for row in app.sheet(1, workbook=app.workbooks()[-1]).rows() for cell in row}
+    buttons = ElementTree.fromstring(ZipFile(path).read("customUI/customUI.xml")).iterfind(
+        ".//{*}button"
+    )
+    shown |= {button.get(key) for button in buttons for key in ("label", "supertip")}
+    english = {text for text in shown if text and not re.search("[一-鿿]", text)}
+    functions = declared_in(udfs).values()
+    names = {name for f in functions for name in (f.usage, *(a.name for a in f.arguments))}
+    assert english - names == {f"psi-xl {psi_xl.__version__}"}
+    assert "PSI 值。" in shown
 
 
 def test_help_needs_no_python():

@@ -98,7 +98,7 @@ class Without:
 
     @cached_property
     def _reach(self) -> dict[str, float]:
-        """For each variable, the most that the cause changes a bin's share. It spares most tests."""
+        """For each variable, the most that the cause changes a bin's share. It spares tests."""
         if self._ratios is None:
             return {}
         shares = np.concatenate([self.view.pair(name).shares[0] for name in self.spans])

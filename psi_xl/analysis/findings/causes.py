@@ -73,7 +73,9 @@ def _moves_of_variable(
     if moves:
         # The common bins cannot show that a segment with bins of its own is the one that moved.
         is_one = len({move.where for move in named}) == 1 and named[0].own_bins
-        return named if is_one and [m.kind for m in moves] == [m.kind for m in named] else moves
+        kinds, own_kinds = ({move.kind for move in each} for each in (moves, named))
+        is_alike = kinds == own_kinds or kinds | own_kinds <= {"shift", "cut"}
+        return named if is_one and is_alike else moves
     others = groups.moves_in_one_group(view, name, followed) if is_suspect else []
     best = max([*named, *others], key=lambda move: float(move.pair.surprise), default=None)
     if not (best and best.where):

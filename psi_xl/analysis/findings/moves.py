@@ -144,7 +144,7 @@ def _missing(view: PeriodView, name: str, pair: Pair, chance: float) -> list[Mov
 
 
 def _emptied(pair: Pair, bins: Bins, taken: list[int]) -> list[int]:
-    """The bins that held rows and are as good as empty, where the other bins lead to expect some."""
+    """The bins that are as good as empty, though the other bins lead to expect rows in them."""
     if not (pair.actual <= _LEFT_OVER * pair.shares[1] * pair.sizes[0]).any():
         return []
     rest = _without(pair, taken)

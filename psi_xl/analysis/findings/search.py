@@ -19,7 +19,7 @@ from psi_xl.history.stored import BASELINE
 
 # Only so many of the variables that moved can lead a mix: in the newest period, and in others.
 _NEWEST_LEADS, _EARLIER_LEADS = 30, 6
-# With more variables moving than this, a run explains a shift when it starts and in its last period.
+# With more variables moving than this, a run explains a shift only in its first and last period.
 _CROWDED = 20
 _POOLED_PERIODS = 3
 _UNSURE = ("inconclusive", "too few rows")
@@ -75,7 +75,7 @@ def _result(view: PeriodView, cause: Cause) -> Result:
 
 
 def _going_on(view: PeriodView, standing: Sequence[Finding]) -> list[Cause]:
-    """The shifts that an earlier period of this run explained, and whose lead is still in breach."""
+    """The shifts that this run has already explained, and whose lead is still in breach."""
     causes = (f.cause for f in standing if f.cause.kind in ("shift", "mix") and not f.id)
     return [
         cause

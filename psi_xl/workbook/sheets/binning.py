@@ -68,7 +68,7 @@ def _counts(book: Book, sheet: Sheet, found: dict[str, dict[str, Comparison]], m
 def _panel(
     book: Book, sheet: Sheet, corner: Ref, method: str, counts: Ref, start: str, chosen: Ref
 ) -> Ref:
-    """Returns the cell of its PSI, which stands on top, where no empty rows part it from the bins."""
+    """Returns the cell of its PSI. It stands on top, so no empty rows part it from the bins."""
     whole = sheet.table(
         counts.width + 1, _PANEL, book.headers | {"bin": book.headers[method]}, at=corner
     )

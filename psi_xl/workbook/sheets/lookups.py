@@ -174,7 +174,8 @@ def _figures(book: Book, sheet: Sheet, chosen: Chosen) -> Table:
         **{key: chosen.block[f"{key}_from"] for key in ("watch", "act")},
     }
     # Workings has no status for a segment's earlier periods.
-    status = f'IF({chosen.cell("status")}<>"",{chosen.cell("status")},IF(ISNUMBER({found["psi"]}),{formulas.figure("status", judged)},"{formulas.NONE}"))'
+    worked = f'IF(ISNUMBER({found["psi"]}),{formulas.figure("status", judged)},"{formulas.NONE}")'
+    status = f'IF({chosen.cell("status")}<>"",{chosen.cell("status")},{worked})'
     found.set(
         n=Formula(chosen.cell("effective")),
         m=Formula(chosen.cell("effective", workings.EXPECTED)),

@@ -101,8 +101,10 @@ def _sentence(book: Book, row: Table, name: str) -> None:
     for kind in get_args(Kind):
         if listed := quality.write(book).get((block.results.key, period, kind)):
             said = words_formula(book.words.template("why.warning"), sentence=listed["sentence"])
-            is_news = f"{row['cause']}<>{CAUSES.index(kind)}" if kind in CAUSES else "TRUE"
-            parts.append(f'IF(AND({listed["warning"]}=1,{is_news}),{said},"")')
+            is_news = f"{listed['warning']}=1"
+            if kind in CAUSES:
+                is_news = f"AND({is_news},{row['cause']}<>{CAUSES.index(kind)})"
+            parts.append(f'IF({is_news},{said},"")')
     row["why"] = Formula(f"TRIM({'&'.join(parts)})")
 
 

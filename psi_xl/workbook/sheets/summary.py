@@ -82,7 +82,8 @@ def _banner(book: Book, sheet: Sheet, variables: Table) -> None:
     level, sentence = _verdict(book)
     fails = f"{checked.flag}<>{words_formula(book.words('checks.passes'))}"
     band = sheet.take(width=_LAST)
-    text = f"IF({fails},{book.say('verdict.checks')},IF({checked.edits}>0,{edited},{words_formula(sentence)}))"
+    sound = f"IF({checked.edits}>0,{edited},{words_formula(sentence)})"
+    text = f"IF({fails},{book.say('verdict.checks')},{sound})"
     sheet.put(band, Formula(text), theme.VERDICT)
     word = sheet.put(
         sheet.at(1, _LAST),

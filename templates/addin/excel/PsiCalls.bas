@@ -63,6 +63,15 @@ Private Function HasRows(ByRef result As Variant) As Boolean
 flat:
 End Function
 
+' Source code is in one machine's code page, so other characters come as numbers of five digits.
+Public Function FromDigits(ByVal digits As String) As String
+    Dim place As Long, text As String
+    For place = 1 To Len(digits) Step 5
+        text = text & ChrW(CLng(Mid(digits, place, 5)))
+    Next place
+    FromDigits = text
+End Function
+
 Public Function FailureValue(ByVal number As Long) As Variant
     If number = BAD_RANGE Then FailureValue = CVErr(xlErrValue) Else FailureValue = CVErr(xlErrNA)
 End Function

@@ -3,7 +3,19 @@ Option Explicit
 Option Private Module
 
 Public Sub OnReport(control As IRibbonControl)
-    BuildReport
+    OpenWithTable
+End Sub
+
+Public Sub OnUpdate(control As IRibbonControl)
+    OpenWithWorkbook "update"
+End Sub
+
+Public Sub OnVerify(control As IRibbonControl)
+    OpenWithWorkbook "verify"
+End Sub
+
+Public Sub OnPack(control As IRibbonControl)
+    OpenWithWorkbook "pack"
 End Sub
 
 Public Sub OnStepTable(control As IRibbonControl)
@@ -14,21 +26,30 @@ Public Sub OnHelp(control As IRibbonControl)
     ShowHelp
 End Sub
 
-Public Sub BuildReport()
-    Dim area As Range, data As Variant, period As Variant, baseline As Variant, target As Variant
+Public Sub OpenWithTable()
+    Dim area As Range
     On Error GoTo failed
     If TypeName(Selection) <> "Range" Then Err.Raise BAD_RANGE, "psi-xl", "Select a table with headers first."
     Set area = Selection
     If area.CountLarge = 1 Then Set area = area.CurrentRegion
     ' Value keeps dates apart from numbers.
-    data = UsedPart(area).Value
-    period = AskText("Which column holds the dates or the sample names?", Answer("suggest_period", Array(data)))
-    If VarType(period) = vbBoolean Then Exit Sub
-    baseline = AskText("Which periods are the baseline? For example 2010-01:2010-12, or train.", Answer("suggest_baseline", Array(data, period)))
-    If VarType(baseline) = vbBoolean Then Exit Sub
-    target = AskFile("monitoring.xlsx")
-    If VarType(target) = vbBoolean Then Exit Sub
-    Workbooks.Open Answer("save_report", Array(data, period, baseline, target, area.Worksheet.Name))
+    Answer "open_with_table", Array(UsedPart(area).Value, area.Worksheet.Name)
+    Exit Sub
+failed:
+    MsgBox FailureWords(Err.Number, Err.Description), vbExclamation, "psi-xl"
+End Sub
+
+Public Sub OpenWithWorkbook(ByVal job As String)
+    Dim file As String
+    On Error GoTo failed
+    If ActiveWorkbook Is Nothing Then Err.Raise BAD_RANGE, "psi-xl", "Open a monitoring workbook first."
+    file = ActiveWorkbook.FullName
+    ' Python reads files on disk. Unsaved notes and a workbook on OneDrive reach it as a copy.
+    If Not ActiveWorkbook.Saved Or InStr(file, "://") > 0 Then
+        file = Answer("temporary_path", Array(ActiveWorkbook.Name))
+        ActiveWorkbook.SaveCopyAs file
+    End If
+    Answer "open_with_workbook", Array(job, file)
     Exit Sub
 failed:
     MsgBox FailureWords(Err.Number, Err.Description), vbExclamation, "psi-xl"
