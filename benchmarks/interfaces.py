@@ -41,6 +41,13 @@ def commands(rows, folder):
     is_new = table["month"].to_numpy() == "2025-01"
     data = write_csv(folder / "year.csv", [table.filter(~is_new)])
     new = write_csv(folder / "january.csv", [table.filter(is_new)])
+    outcomes = write_csv(
+        folder / "late.csv", [table.filter(~is_new).select(["month", "x1", "bad"])]
+    )
+    (card := folder / "card.csv").write_text(
+        "variable,bin,points\n" + "".join(f"x{n},< 600,{n}\nx{n},>= 600,0\n" for n in range(2, 12))
+    )
+    scored = folder / "scored.xlsx"
     book, other = folder / "book.xlsx", folder / "other.xlsx"
     report = [*PSI_XL, "report", data, *ARGUMENTS, "-o"]
     return {
@@ -48,11 +55,23 @@ def commands(rows, folder):
         "`report`": [*report, book],
         "`report`, 5 segments": [*report, other, "--segment", "t0"],
         "`report`, weights": [*report, other, "--weight", "weight"],
-        "`report`, score and target": [*report, other, "--score", "x1", "--target", "bad"],
+        "`report`, score and target": [*report, scored, "--score", "x1", "--target", "bad"],
+        "`report`, a scorecard": [*report, other, "--scorecard", card],
+        "`update --outcomes`": [
+            *PSI_XL,
+            "update",
+            scored,
+            outcomes,
+            "--outcomes",
+            "-o",
+            other,
+            "--force",
+        ],
         "`report`, 100 bins": [*report, other, "--bins", "100"],
         "`update`, one month": [*PSI_XL, "update", book, new, "-o", other, "--force"],
         "`verify`": [*PSI_XL, "verify", book],
         "`verify` with data": [*PSI_XL, "verify", book, data],
+        "`template --baseline`": [*PSI_XL, "template", "--baseline", book, "-o", other, "--force"],
         "`init`": [*PSI_XL, "init", data, "-o", folder / "monitor.toml", "--force"],
     }
 

@@ -14,9 +14,8 @@ from pathlib import Path
 from statistics import median
 
 import pyarrow.compute as pc
-from measuring import ARGUMENTS, loans, side_by_side, write_csv
+from measuring import ARGUMENTS, ROOT, loans, side_by_side, write_csv
 
-ROOT = Path(__file__).parents[1]
 FIRST_RELEASE = "c7e1bd2"
 sys.path.append(str(ROOT / "tests"))
 

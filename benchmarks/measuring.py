@@ -5,10 +5,12 @@ import subprocess
 import sys
 import time
 import timeit
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 
+ROOT = Path(__file__).parents[1]
 PSI_XL = [sys.executable, "-m", "psi_xl"]
 MONTHLY = {"period": "month", "baseline": "2024-01:2024-03"}
 ARGUMENTS = ["--period", MONTHLY["period"], "--baseline", MONTHLY["baseline"], "--force"]

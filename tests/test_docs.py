@@ -29,6 +29,8 @@ def write_the_files_that_the_docs_name():
     files = {
         "loans": loans,
         "january": years[2][years[2]["issue_d"] < "2012-02"],
+        "card": demo.scorecard(),
+        "outcomes": loans.loc[month >= "2011", ["issue_d", "channel", "score", "bad"]],
         "counts": loans.groupby([month, loans["region"].rename("bin")])
         .size()
         .reset_index(name="count")

@@ -13,6 +13,8 @@ import psi_xl
 
 FRAME = awkward().drop(columns=["bad", "infinite"]).assign(age=lambda frame: frame.index % 50 + 18)
 CARD = pd.DataFrame({"variable": ["age", "age", "grows"], "bin": ["< 25", ">= 25", "a,b"]})
+# Gnumeric and openpyxl disagree on how to store this text, so the test cannot paste it.
+FRAME = FRAME.replace({"=1+1": {"_x0041_": "x"}})
 MAY = months_of(FRAME, 5)
 
 

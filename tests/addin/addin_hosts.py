@@ -170,15 +170,20 @@ End Sub
 """
 
 
+def _save_copy(book, path):
+    book.application.save(path)
+
+
 def excel(workbook=None, dialogs=None, from_1904=False):
     """The built add-in's VBA in an interpreter, without its DLL call, and with given answers."""
     app = ExcelApplication.open(workbook) if workbook else ExcelApplication()
     if not workbook:
         app.add_workbook()
-    # The interpreter lacks this property.
+    # The interpreter lacks these members.
     app.workbook.from_1904 = from_1904
     date_system = MemberSpec("Date1904", "property", lambda book: getattr(book, "from_1904", False))
     type(app.workbook).vba_add_member(date_system)
+    type(app.workbook).vba_add_member(MemberSpec("SaveCopyAs", "method", _save_copy, varargs=True))
     sources = modules_of(built_add_in()) | {"PsiServer": _BRIDGE}
     for name, source in (sources | ({"PsiDialogs": dialogs} if dialogs else {})).items():
         if name.startswith("Psi"):

@@ -106,16 +106,15 @@ class Without:
         most = np.maximum.reduceat(changes, [span.start for span in self.spans.values()])
         return dict(zip(self.spans, most.tolist(), strict=True))
 
-    def goes_with(self, name: str) -> bool:
+    def goes_with(self, name: str, classes: Floats | None = None) -> bool:
         """Whether a variable and the lead are related in this period, beyond chance."""
         if self.table is None:
             return self.lead.kind == "cut"
         table = self.table[:, self.spans[name]] * self.view.scales(name)[0]
         table = classes_of(self.sets, len(table)).T @ table
-        due = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-        freedom = (len(table) - 1) * (np.count_nonzero(table.sum(axis=0)) - 1)
-        statistic = np.nansum((table - due) ** 2 / due)
-        return bool(statistic > freedom + 4 * np.sqrt(2 * freedom) + 4)
+        return _are_related(table) or (
+            classes is not None and _are_related(table @ classes, errors=2)
+        )
 
     def judge(self, move: Move) -> tuple[bool, Pair | None]:
         """Whether the cause accounts for a move, and what is left of it if it takes any away."""
@@ -133,7 +132,7 @@ class Without:
         if not (after := self.undo(move.name, before)):
             return False, None
         own, total = _part_taken(move, before, after), _part_taken(move, move.pair, after)
-        if own < SOME or not (self.is_of_group or self.goes_with(move.name)):
+        if own < SOME or not (self.is_of_group or self.goes_with(move.name, move.classes)):
             return False, None
         if self._is_guess or total >= _NEARLY_ALL:
             return True, after
@@ -171,7 +170,7 @@ class Without:
         if move.own_bins or self._is_guess:
             return (
                 self.lead.where is None
-                and self.goes_with(move.name)
+                and self.goes_with(move.name, move.classes)
                 and move.distance <= self.lead.distance
             )
         after = self.undo(move.name, whole)
@@ -181,7 +180,17 @@ class Without:
         own = move.pair.gains @ move.classes
         is_alike = change @ own >= _MOST * np.linalg.norm(change) * np.linalg.norm(own)
         is_large = np.linalg.norm(change) >= np.linalg.norm(own) / 4
-        return bool(is_alike and is_large and (self.lead.where or self.goes_with(move.name)))
+        return bool(
+            is_alike and is_large and (self.lead.where or self.goes_with(move.name, move.classes))
+        )
+
+
+def _are_related(table: Floats, errors: float = 4) -> bool:
+    """Whether χ² lies so many standard errors above its mean."""
+    due = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    freedom = (len(table) - 1) * (np.count_nonzero(table.sum(axis=0)) - 1)
+    statistic = np.nansum((table - due) ** 2 / due)
+    return bool(statistic > freedom + errors * np.sqrt(2 * freedom) + 4)
 
 
 def _part_taken(move: Move, before: Pair, after: Pair) -> float:

@@ -11,7 +11,7 @@ from psi_xl.history.dataset import Dataset
 from psi_xl.kernel.bins import Bins
 from psi_xl.kernel.column import Floats
 
-_LEAST_FACTOR = 5
+_LEAST_FACTOR, _FAR_FACTOR = 5, 25
 # Values are counted in this many steps to each power of ten, and this many powers beyond the range.
 _STEPS, _POWERS = 20, 7
 # Months in a year, and the like. An estimate within a step of one of these is taken for it.
@@ -113,7 +113,11 @@ def _factor(counts: Floats, usual: Floats, usual_rows: float) -> tuple[float, fl
     # The moved values must have the baseline's shape, which a sentinel or a new band has not.
     spread = np.minimum(usual, 1 - usual).sum()
     noise = np.sqrt(usual * (1 - usual) * (1 / rows + 1 / usual_rows)).sum()
-    allowed = share * ((0.9 if share > 0.9 else 0.4) * spread + 0.6) + 1.6 * noise
+    # One group's values may differ from the whole's, and no new band lies as far out as this.
+    is_far = factor >= _FAR_FACTOR
+    allowed = (
+        share * ((0.9 if share > 0.9 else 0.7 if is_far else 0.4) * spread + 0.6) + 1.6 * noise
+    )
     is_plain = misfits[best] <= min(allowed, np.abs(moved).sum() / 3)
     # A long tail that grows can look like a few rows in another unit, if nothing tells them apart.
     as_shift = misfits[np.abs(shifts) < _STEPS * math.log10(_LEAST_FACTOR) - 0.5].min()

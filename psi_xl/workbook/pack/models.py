@@ -43,6 +43,8 @@ class Model:
     owner: str | None = None
     sign_off: dict[str, str | None] = field(default_factory=dict)
     comment: str | None = None
+    # The PSI from which to watch.
+    watch: float | None = None
     periods: list[str] = field(default_factory=list)
     # The PSI in each of `periods`: of the score, then of the variables at the top of the Summary.
     trend: dict[str, list[float | None]] = field(default_factory=dict)
@@ -139,7 +141,7 @@ def _read(book: StoredBook, language: Language) -> Model:
             *(r.variable for r in results.ranked()),
         ]
     )
-    model.periods = history.current.labels[-_PERIODS:]
+    model.periods, model.watch = history.current.labels[-_PERIODS:], history.settings.watch
     for name in list(names)[:_VARIABLES]:
         model.trend[history.label(name)] = results.by_key[results.current, None, name].values(
             "psi"

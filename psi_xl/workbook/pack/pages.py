@@ -202,7 +202,13 @@ def _trend(sheet: Sheet, model: Model, words: Words) -> Ref:
         )
     has_gap = len(model.periods) < 2 or any(None in numbers for numbers in model.trend.values())
     kind: Kind = "columns" if has_gap else "line"
-    sheet.charts.append(Chart(kind, place, words("explore.trend"), labels, series, "0.00"))
+    # The threshold gives the scale, without which noise would fill the chart.
+    limit = sheet.fill(
+        labels.moved(down=len(series) + 1), [model.watch] * len(model.periods), theme.FIGURE.carried
+    )
+    name_cell = sheet.put(limit.column(0).moved(right=-1), words("setting.watch"), theme.LABEL)
+    limits = [Series(name_cell, limit, theme.MUTED)]
+    sheet.charts.append(Chart(kind, place, words("explore.trend"), labels, series, "0.00", limits))
     return series[0].values.column(-1)
 
 

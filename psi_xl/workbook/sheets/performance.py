@@ -222,7 +222,7 @@ def _outlook(book: Book, sheet: Sheet, samples: Sequence[Measured]) -> dict[str,
     columns = {
         "score_psi": (theme.FIGURE, 10),
         "score_status": (theme.WORD, 11),
-        "mean_score": (theme.STATISTIC.carried._replace(format="#,##0.0##"), 11),
+        "mean_score": (theme.STATISTIC.carried._replace(format="#,##0.000"), 11),
         **dict.fromkeys(rates, (theme.SHARE, 11)),
     }
     table = _table(book, sheet, samples, columns)
