@@ -9,7 +9,7 @@ from typing import Annotated, cast
 from psi_xl.addin import tables
 from psi_xl.addin.binning import edges_of, refuse_shares, rule_of
 from psi_xl.addin.declaration import HeadedRange, Rows
-from psi_xl.addin.headers import Data, samples, side_by_side, table
+from psi_xl.addin.headers import Data, samples, side_by_side, table, two_samples
 from psi_xl.addin.ranges import Block
 from psi_xl.addin.registration import cell_function
 from psi_xl.addin.trend import trend
@@ -82,7 +82,7 @@ def PSI(
     special: Special = None,
 ) -> float:
     """Population stability index of a sample against its baseline. PSI_WHY explains an error."""
-    return _compared(samples(actual, expected), bins, method, floor, special).steps.psi
+    return _compared(two_samples(actual, expected), bins, method, floor, special).steps.psi
 
 
 @cell_function()
@@ -95,7 +95,7 @@ def PSI_BINS(
     special: Special = None,
 ) -> Rows:
     """The steps of PSI as a table: a header, a row for each bin and a total."""
-    return tables.step_rows(_compared(samples(actual, expected), bins, method, floor, special))
+    return tables.step_rows(_compared(two_samples(actual, expected), bins, method, floor, special))
 
 
 @cell_function(explains=True)
@@ -108,7 +108,7 @@ def PSI_WHY(
     special: Special = None,
 ) -> str:
     """Says in words why PSI gives an error for these arguments, or else how it read them."""
-    sides = samples(actual, expected)
+    sides = two_samples(actual, expected)
     steps = _compared(sides, bins, method, floor, special).steps
     read = [
         f"{data.name} has {len(data.cells):,} rows, {counts[-1]:,.0f} of them missing"

@@ -1,8 +1,12 @@
+import sys
+
 import pytest
 from books import LibreOffice
 from click.testing import CliRunner
 
 from psi_xl.cli import commands
+
+collect_ignore = [] if sys.platform == "win32" else ["windows"]
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,11 @@
 """A model's own bins, points and importances."""
 
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
 import ibis
 import numpy as np
 import pandas as pd
@@ -171,11 +177,20 @@ def by_toad(train):
     )
 
 
-def ignoring_errors(convert):
-    return lambda x, **how: x if how.get("errors") == "ignore" else convert(x, **how)
+def by_scorecardpy(_):
+    """It does not run on pandas 3, so it gets a process with a folder that holds pandas 2."""
+    folder = os.environ.get("PSI_XL_TEST_PANDAS_2") or lacking("needs PSI_XL_TEST_PANDAS_2")
+    code = (
+        f"import pickle, sys; sys.path[:0] = {[folder, str(Path(__file__).parent)]!r}; "
+        "import test_scorecard as t; rows = t.FRAME[t.IS_BASELINE]; "
+        "open(sys.argv[1], 'wb').write(pickle.dumps(t.fitted_by_scorecardpy(rows)))"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run([sys.executable, "-c", code, path := Path(scratch, "card")], check=True)
+        return pd.read_pickle(path)
 
 
-def by_scorecardpy(train):
+def fitted_by_scorecardpy(train):
     import scorecardpy as sc
     from sklearn.linear_model import LogisticRegression
 
@@ -189,11 +204,7 @@ def by_scorecardpy(train):
 
 
 @pytest.mark.parametrize("fit", [by_optbinning, by_toad, by_scorecardpy])
-def test_a_librarys_card_gives_its_own_scores_and_bins(fit, tmp_path, monkeypatch):
-    if fit is by_scorecardpy:
-        # It asks pandas for a behaviour that pandas 3 has dropped.
-        monkeypatch.setattr(pd, "to_numeric", ignoring_errors(pd.to_numeric))
-        monkeypatch.setattr(pd, "to_datetime", ignoring_errors(pd.to_datetime))
+def test_a_librarys_card_gives_its_own_scores_and_bins(fit, tmp_path):
     try:
         card, table, scores, bins = fit(FRAME[IS_BASELINE].astype({"home": object}))
     except ImportError as error:

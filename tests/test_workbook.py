@@ -109,6 +109,10 @@ def summary_row(cells, variable):
     return next(row for row in cells.table("Summary", "What moved") if row["Variable"] == variable)
 
 
+def statuses(cells):
+    return [row["Status"] for row in cells.table("Summary", "What moved")]
+
+
 def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
     cells, frame = Cells(book), awkward()
     top, _ = cells.find("Values", NEWEST)
@@ -133,10 +137,10 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
     assert after["value"].beside("Summary", "Checks") == "FAIL"
 
     assert "6 findings" in cells.text("Summary")
-    assert after["thresholds"].beside("Summary", "Stable variables") == 18
-    assert summary_row(after["thresholds"], "rate")["What to do"] == "Keep monitoring"
+    assert statuses(after["thresholds"]) == ["stable"] * 18
+    assert "edited" in after["thresholds"].text("Summary")
     assert [summary_row(c, "rate")["Status"] for c in (cells, after["own"])] == ["act", "watch"]
-    assert "No verdict on 18 of 18" in after["rows"].text("Summary")
+    assert statuses(after["rows"]) == ["too few rows"] * 18
 
     refloored = psi_xl.report(frame, special=-999, floor=0.001, **MONTHLY)
     assert_kernel_figures(refloored, after["floor"])
@@ -146,7 +150,7 @@ def test_edits_flow_through_to_the_summary(book, libreoffice, tmp_path):
     assert_kernel_figures(
         psi_xl.report(frame, special=-999, chance=1e-15, **MONTHLY), after["chance"]
     )
-    assert after["chance"].beside("Summary", "Inconclusive variables") > 0
+    assert "inconclusive" in statuses(after["chance"])
 
 
 def test_the_summary_says_why_as_the_json_does(made):

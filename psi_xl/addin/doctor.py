@@ -7,9 +7,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
-from psi_xl.addin import excel, interpreter, libreoffice
+from psi_xl.addin import dll, excel, interpreter, libreoffice, policies
 from psi_xl.errors import FileError, PsiXlError
 from psi_xl.kernel.stability import psi_from_counts
 
@@ -23,13 +24,10 @@ _SHEET = """<office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns
 <office:body><office:spreadsheet><table:table><table:table-row>
 <table:table-cell table:formula="of:={formula}"/>
 </table:table-row></table:table></office:spreadsheet></office:body></office:document>"""
-_SECURITY = r"Microsoft\Office\16.0\Excel\Security"
-# Registry values under _SECURITY that stop an add-in when they are 1.
-_BLOCKS = {
-    ("", "DisableAllAddins"): "all add-ins are disabled",
-    ("", "RequireAddinSig"): "add-ins must be signed",
-    (r"\Trusted Locations", "AllLocationsDisabled"): "trusted locations are disabled",
-}
+_WITHOUT_IT = (
+    "Change that under File > Options > Trust Center, or ask your administrator. "
+    "These need no add-in: psi-xl window, psi-xl template --baseline, and xlwings Lite."
+)
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,8 @@ def _require(holds: object, fault: str) -> None:
         raise FileError(fault)
 
 
-def _answers(module: str, *arguments: str) -> None:
-    said = interpreter.output_of([*interpreter.command(sys.executable, module), *arguments], _CALL)
+def _answers() -> None:
+    said = interpreter.output_of(interpreter.command(sys.executable, libreoffice.WORKER), _CALL)
     with suppress(ValueError):
         if math.isclose(float(said), _PSI):
             return
@@ -63,7 +61,7 @@ def _answers(module: str, *arguments: str) -> None:
 def _python() -> Finding:
     return _check(
         "Python calculates a PSI",
-        lambda: _answers(libreoffice.WORKER),
+        _answers,
         "Install psi-xl into this Python with pip. The add-in ignores PYTHONPATH.",
     )
 
@@ -81,19 +79,15 @@ def _add_in_file() -> None:
     _require(excel.is_current(path), f"{path} was built for another Python or another version.")
 
 
-def _is_set(key: str, name: str) -> bool:
-    if sys.platform == "win32":
-        import winreg
-
-        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, key) as opened:
-            return bool(winreg.QueryValueEx(opened, name)[0] == 1)
-    return False
+def _through_the_dll() -> None:
+    server = dll.activate(excel.server_command(sys.executable))
+    found = dll.call(server, "CallUDF", "psi_xl.udfs", "PSI_COUNTS", _COUNTS)
+    _require(isinstance(found, float) and math.isclose(found, _PSI), f"It answered {found!r}.")
 
 
-def _trust() -> None:
-    for (below, name), words in _BLOCKS.items():
-        for root in ("Software", r"Software\Policies"):
-            _require(not _is_set(rf"{root}\{_SECURITY}{below}", name), f"In Excel, {words}.")
+def _policies() -> None:
+    found = " ".join(dict.fromkeys(policies.blocks()))
+    _require(not found, found)
 
 
 def examine_excel() -> Iterator[Finding]:
@@ -102,21 +96,16 @@ def examine_excel() -> Iterator[Finding]:
     yield system
     if system.fault:
         return
-    reinstall = "Run: python -m pip install --force-reinstall xlwings pywin32"
-    yield _check(
-        "xlwings passes a call on", lambda: _answers("psi_xl.addin.server", "--check"), reinstall
-    )
+    pinned = f"xlwings=={metadata.version('xlwings')}"
+    reinstall = f"Run: python -m pip install --force-reinstall {pinned} pywin32"
     yield _check("The DLLs of xlwings are in place", _dlls, reinstall)
+    yield _check("A call through the DLL gives a PSI", _through_the_dll, reinstall)
     yield _check(
         "The add-in is installed for this Python",
         _add_in_file,
         "Close Excel and run: psi-xl addin install",
     )
-    yield _check(
-        "Excel's settings allow add-ins",
-        _trust,
-        "Change that under File > Options > Trust Center, or ask your administrator.",
-    )
+    yield _check("Office and Defender allow the add-in", _policies, _WITHOUT_IT)
 
 
 def _cell() -> None:

@@ -4,6 +4,8 @@ import ctypes
 import io
 import os
 import re
+import site
+import subprocess
 import sys
 import tempfile
 import zipfile
@@ -13,13 +15,14 @@ from xml.sax.saxutils import quoteattr
 
 from pyopenvba import ExcelFile  # type: ignore[import-untyped]
 
-from psi_xl.addin import vba
+from psi_xl.addin import interpreter, vba
 from psi_xl.addin.translation import with_translations
 from psi_xl.errors import FileError, InputError
 from psi_xl.files import write_whole
 
 IS_WINDOWS = sys.platform == "win32"
 _FILE_NAME = "psi_xl.xlam"
+_SERVER = "psi_xl.addin.server"
 _RIBBON = "customUI/customUI.xml"
 _STOCK_MODULES = ("xlwings", "Dictionary", "RibbonMyAddin")
 # The DLL copies the command into 2,048 bytes, and a character may take two.
@@ -67,8 +70,18 @@ def _startable(python: str) -> str:
     return python
 
 
+def server_command(python: str) -> str:
+    """The DLL fills in $(CLSID)."""
+    command, own = interpreter.command(_startable(python), _SERVER), site.getusersitepackages()
+    if python == sys.executable and site.ENABLE_USER_SITE and not own.isascii():
+        # The DLL spoils an APPDATA that the code page cannot spell, and so hides a --user install.
+        start = f"runpy.run_module({_SERVER!r}, run_name='__main__')"
+        command[-2:] = "-c", f"import runpy, site; site.addsitedir({own!a}); {start}"
+    return subprocess.list2cmdline([*command, "$(CLSID)"])
+
+
 def sources(python: str) -> dict[str, str]:
-    return vba.modules(_startable(python), dll_names(), dll_folders(python))
+    return vba.modules(server_command(python), dll_names(), dll_folders(python))
 
 
 def build(python: str = sys.executable) -> bytes:
@@ -115,6 +128,11 @@ def installed_path() -> Path:
         raise InputError(
             "The Excel add-in runs on Windows only. Use --libreoffice for LibreOffice Calc, "
             "or xlwings Lite for Excel on a Mac or the web."
+        )
+    if "WindowsApps" in PureWindowsPath(sys.base_prefix).parts:
+        raise InputError(
+            "Python from the Microsoft Store writes to a private copy of Excel's start-up folder, "
+            "which Excel never sees. Install psi-xl in a Python from python.org."
         )
     if not os.environ.get("APPDATA"):
         raise FileError("APPDATA is not set, so Excel's start-up folder cannot be found.")

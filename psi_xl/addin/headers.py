@@ -1,7 +1,7 @@
 """Telling a header from data, and reading ranges as samples, as rows or as tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -102,6 +102,17 @@ def samples(*blocks: Block) -> list[Data]:
         numeric or top.is_over_levels for top, numeric in zip(tops, over_numbers, strict=True)
     )
     return [top.data(all_headed or found) for top, found in zip(tops, over_numbers, strict=True)]
+
+
+def two_samples(actual: Block, expected: Block) -> list[Data]:
+    """In a table of records, a sample's blanks are missing values down to the table's last row."""
+    found = []
+    for data, own, other in zip(
+        samples(actual, expected), (actual, expected), (expected, actual), strict=True
+    ):
+        rows = own.place.records(other.place) - data.skipped if own.place else 0
+        found.append(replace(data, cells=data.cells.padded(max(rows, len(data.cells)))))
+    return found
 
 
 def side_by_side(*blocks: Block) -> list[Data]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from psi_xl.addin.headers import Data, samples
+from psi_xl.addin.headers import Data, two_samples
 from psi_xl.addin.ranges import Block
 from psi_xl.errors import InputError
 from psi_xl.kernel.bins import Bins
@@ -44,7 +44,7 @@ class Selection:
 
 def step_sheet(actual: Selection, expected: Selection) -> Sheet:
     """The bins are frozen as PSI's default would fit them. The counts follow the data."""
-    sides = samples(actual.block, expected.block)
+    sides = two_samples(actual.block, expected.block)
     bins = compare(sides[0].column, sides[1].column, Rule()).bins
     places = {
         side: selection.place_of(data)

@@ -1,11 +1,12 @@
 """Cells as each host hands them over, brought to one form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from psi_xl.addin.records import Place
 from psi_xl.errors import InputError
 from psi_xl.kernel.column import Column, as_column, require_numbers
 from psi_xl.limits import Limit
@@ -26,6 +27,10 @@ _ERROR_NAMES = {
     2045: "#SPILL!",
     2050: "#CALC!",
 }
+# The add-in sends a column as this tag, its cells and its place. See PsiColumns.bas.
+COLUMN_TAG = "psi-xl: a column"
+# What stands for a blank among doubles. Excel lets nobody type so large a number.
+BLANK = -1.234567e308
 _NUMERIC = {float, bool, type(None)}
 _STRIDE = 4096
 
@@ -64,6 +69,7 @@ class Block:
     columns: list[Cells]
     height: int
     width: int
+    place: Place | None = None
 
     @classmethod
     def of(cls, given: Any, name: str, *, is_table: bool = False) -> "Block":
@@ -71,6 +77,8 @@ class Block:
         # A host that could not read the range passes its reason.
         if isinstance(given, Exception):
             raise InputError(f"{name}: {given}")
+        if isinstance(given, list | tuple) and given and str(given[0]) == COLUMN_TAG:
+            return cls._of_column(given, name)
         rows = _as_rows(given)
         height, width = len(rows), len(rows[0])
         used = _without_empty_rows(rows)
@@ -81,6 +89,18 @@ class Block:
         parts = [cells] if width == 1 else [cells[place::width] for place in range(width)]
         where = [name] if width == 1 else [f"column {n + 1} of {name}" for n in range(width)]
         return cls(name, list(map(_checked, parts, where)), height, width)
+
+    @classmethod
+    def _of_column(cls, given: Any, name: str) -> "Block":
+        """Its cells are rows, or else doubles that follow the `first` cell."""
+        _, first, cells, sheet, top, column, left, lengths = given
+        if isinstance(cells[0], float):
+            CELLS.check(len(cells), name)
+            numbers = [None if n == BLANK else n for n in cells] if BLANK in cells else cells
+            block = cls(name, [_checked([first, *numbers], name)], len(cells) + 1, 1)
+        else:
+            block = cls.of(cells, name)
+        return replace(block, place=Place(sheet, top, column, block.height, left, tuple(lengths)))
 
     @property
     def is_one_cell(self) -> bool:

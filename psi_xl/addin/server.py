@@ -1,7 +1,6 @@
 """The process that Excel starts: xlwings' COM server, without what cell functions never use."""
 
 import atexit
-import json
 import os
 import sys
 from importlib import import_module
@@ -9,6 +8,7 @@ from types import ModuleType
 
 # xlwings imports each of these if it can. The last needs a licence.
 _UNUSED = ("pandas", "polars", "matplotlib", "plotly", "PIL", "xlwings.pro")
+_FOLDERS = ("TEMP", "TMP", "APPDATA", "LOCALAPPDATA", "USERPROFILE")
 
 
 def load_xlwings() -> ModuleType:
@@ -25,16 +25,24 @@ def load_xlwings() -> ModuleType:
     return xlwings
 
 
-def main(argument: str) -> None:
-    """`argument` is the class id to serve, or --check to answer one call on standard input."""
+def _mend_environment() -> None:
+    """The DLL passes it in the system's code page, which may have made ?? of the user's name."""
+    spoilt = [name for name in _FOLDERS if "?" in os.environ.get(name, "")]
+    if spoilt:
+        security, process = (
+            import_module("win32security"),
+            import_module("win32api").GetCurrentProcess(),
+        )
+        user = security.OpenProcessToken(process, security.TOKEN_QUERY | security.TOKEN_DUPLICATE)
+        sound = import_module("win32profile").CreateEnvironmentBlock(user, False)
+        os.environ.update({name: sound[name] for name in spoilt if name in sound})
+
+
+def main(class_id: str) -> None:
     # Excel's current folder is often a workbook's, and Windows searches it for programs.
     os.chdir(sys.prefix)
-    xlwings = load_xlwings()
-    if argument == "--check":
-        server = import_module("xlwings.com_server").XLPython()
-        print(json.dumps(server.CallUDF("psi_xl.udfs", *json.load(sys.stdin))))
-    else:
-        xlwings.serve(argument)
+    _mend_environment()
+    load_xlwings().serve(class_id)
 
 
 if __name__ == "__main__":

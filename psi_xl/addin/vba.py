@@ -1,14 +1,12 @@
 """The add-in's VBA, from its templates and the declared functions."""
 
 import re
-import subprocess
 from collections.abc import Sequence
 from string import Template
 
 from psi_xl import __version__, udfs
-from psi_xl.addin import interpreter
 from psi_xl.addin.declaration import CellFunction, declared_in
-from psi_xl.addin.ranges import CELLS
+from psi_xl.addin.ranges import BLANK, CELLS, COLUMN_TAG
 from psi_xl.addin.translation import translated, with_translations
 from psi_xl.files import TEMPLATES
 
@@ -17,13 +15,9 @@ FOLDER = TEMPLATES / "addin" / "excel"
 _PIECE = 30
 
 
-def modules(python: str, dlls: Sequence[str], dll_folders: Sequence[str]) -> dict[str, str]:
+def modules(command: str, dlls: Sequence[str], dll_folders: Sequence[str]) -> dict[str, str]:
     """The source of each module, by name. `dlls` names the 32-bit DLL and then the 64-bit one."""
     functions = declared_in(udfs).values()
-    # The DLL fills in $(CLSID).
-    command = subprocess.list2cmdline(
-        [*interpreter.command(python, "psi_xl.addin.server"), "$(CLSID)"]
-    )
     sources = {
         "PsiServer": _filled(
             "PsiServer.bas",
@@ -33,6 +27,7 @@ def modules(python: str, dlls: Sequence[str], dll_folders: Sequence[str]) -> dic
             dll_folders=_built("|".join(dll_folders)),
         ),
         "PsiCalls": _filled("PsiCalls.bas", most_cells=CELLS.most),
+        "PsiColumns": _filled("PsiColumns.bas", blank=f"{BLANK:E}", tag=COLUMN_TAG),
         "PsiFunctions": "\n".join(["Option Explicit\n", *map(_wrapper, functions)]),
         "PsiHelp": _filled(
             "PsiHelp.bas", version=__version__, entries="\n".join(map(_help_entry, functions))

@@ -14,6 +14,8 @@ from psi_xl.addin.ranges import CELLS, COM_ERROR
 from psi_xl.errors import InputError
 
 _VALUE_ERROR = 2015
+# One longer text makes #VALUE! of a whole array.
+_LONGEST_TEXT = 255
 _USES_COM = "xlwings.com_server" in sys.modules
 
 
@@ -61,16 +63,24 @@ def _error_value() -> Any:
     return client.VARIANT(pythoncom.VT_ERROR, COM_ERROR + _VALUE_ERROR)
 
 
+def _in_array(value: Any) -> Any:
+    if isinstance(value, str) and len(value) > _LONGEST_TEXT:
+        return value[: _LONGEST_TEXT - 1] + "…"
+    return _error_value() if value is Failure.VALUE else value
+
+
 def _for_excel(result: Any) -> Any:
     if isinstance(result, list):
-        return [[_error_value() if v is Failure.VALUE else v for v in row] for row in result]
+        return [list(map(_in_array, row)) for row in result]
     return _error_value() if result is Failure.VALUE else result
 
 
 def register(declared: CellFunction) -> Callable[..., Any]:
     @functools.wraps(declared.body)
     def call(*given: Any) -> Any:
-        return _for_excel(declared(*given))
+        result = declared(*given)
+        # What explains itself is one text, or the ribbon's rows, which reach no cell as they are.
+        return result if declared.explains else _for_excel(result)
 
     # xlwings would take annotations for converters. An omitted argument arrives as a blank.
     call.__annotations__ = {}

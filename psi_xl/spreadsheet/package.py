@@ -34,6 +34,11 @@ from psi_xl.spreadsheet.theme import Highlight, Style
 
 # The order that the file format's schema demands, and that openpyxl does not keep.
 _FONT_PARTS = ("b", "i", "strike", "u", "vertAlign", "sz", "color", "name", "family", "scheme")
+# Excel would mark labels such as 36, and sums that rightly leave out the cell beside them.
+_NO_MARKS = (
+    '<ignoredErrors><ignoredError sqref="A1:XFD1048576" numberStoredAsText="1" '
+    'twoDigitTextYear="1" formulaRange="1"/></ignoredErrors>'
+)
 
 
 def package(sheets: Sequence[Sheet], calculated: Calculated, title: str) -> bytes:
@@ -155,6 +160,9 @@ def _with_cells(shell: io.BytesIO, cells: Mapping[str, tuple[str, Iterator[bytes
                 xml = re.sub(r'(?<=<dimension ref=")[^"]+', extent, xml, count=1)
                 before, after = re.split(r"<sheetData ?/>|<sheetData></sheetData>", xml)
                 xml, after = f"{before}<sheetData>", f"</sheetData>{after}"
+                # On a sheet to paste into, the mark on a number stored as text is a help.
+                if "<sheetProtection" in after:
+                    after = re.sub("(?=<drawing |</worksheet>)", _NO_MARKS, after, count=1)
             elif name == "xl/styles.xml":
                 xml = re.sub(r"(?<=<font>).*?(?=</font>)", _in_schema_order, xml)
             with archive.open(name, "w") as part:

@@ -3,7 +3,7 @@
 import atexit
 import os
 import pickle
-import shlex
+import re
 import shutil
 import site
 import subprocess
@@ -18,11 +18,12 @@ import pytest
 from click.testing import CliRunner
 from openpyxl import load_workbook
 from pyopenvba.apps.excel import ExcelApplication
+from pyopenvba.apps.excel._io import save_workbook
 from pyopenvba.interpreter._objects import MemberSpec, VBAObject, method
 from pyopenvba.interpreter._values import EMPTY, VBAArray, VBADate, VBAErrorValue, error
 from pywin32_stand_ins import MISSING
 
-from psi_xl.addin import libreoffice
+from psi_xl.addin import dll, libreoffice
 from psi_xl.cli import commands
 
 ERROR = {"error": MISSING}
@@ -59,9 +60,9 @@ def scratch():
 
 @cache
 def windows_python():
-    """A Python at an awkward path, which has this one's packages and the stand-ins for pywin32."""
+    """This one on Windows. Elsewhere, one at an awkward path that has stand-ins for pywin32."""
     if sys.platform == "win32":
-        pytest.skip("the stand-ins would clash with the real pywin32")
+        return sys.executable
     root = scratch() / "张三 O'Neil & Co 100% 𠮷"
     venv.create(root, symlinks=True)
     lines = [f"import site; site.addsitedir({folder!a})" for folder in site.getsitepackages()]
@@ -86,13 +87,19 @@ def modules_of(path):
     return {Path(name).stem: source for _, _, name, source in found}
 
 
-def server_command(path):
+def command_line(path):
     """The command line that the add-in's own VBA puts together."""
     app = ExcelApplication()
     app.add_workbook()
     app.add_module(modules_of(path)["PsiServer"], name="PsiServer")
-    text = app.run("ServerCommand").encode("utf-16", "surrogatepass").decode("utf-16")
-    return shlex.split(text.replace("$(CLSID)", CLSID))
+    return app.run("ServerCommand").encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def server_command(path):
+    return [
+        word.strip('"')
+        for word in re.findall(r'"[^"]*"|\S+', command_line(path).replace("$(CLSID)", CLSID))
+    ]
 
 
 class Server:
@@ -120,8 +127,25 @@ class Server:
         return lambda *given: self.invoke("CallUDF", "psi_xl.udfs", name, given)
 
 
+class ComServer(Server):
+    """The same through the real DLL and COM."""
+
+    def __init__(self, line):
+        self.server = dll.activate(line)
+
+    def invoke(self, method, *arguments):
+        def as_lists(value):
+            if isinstance(value, tuple):
+                return list(map(as_lists, value))
+            return ERROR if value == MISSING else value
+
+        return as_lists(dll.call(self.server, method, *arguments))
+
+
 @cache
 def add_in_server():
+    if sys.platform == "win32":
+        return ComServer(command_line(built_add_in()))
     return Server(server_command(built_add_in()))
 
 
@@ -171,7 +195,7 @@ End Sub
 
 
 def _save_copy(book, path):
-    book.application.save(path)
+    save_workbook(book, Path(path))
 
 
 def excel(workbook=None, dialogs=None, from_1904=False):

@@ -10,15 +10,17 @@ from xml.etree import ElementTree
 import pytest
 from addin_hosts import (
     CLSID,
+    add_in_server,
     built_add_in,
     close_to,
+    column,
     excel,
     modules_of,
     run,
     server_command,
     windows_python,
 )
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
 from pyopenvba.interpreter._values import VBAErrorValue
 
 import psi_xl
@@ -120,14 +122,55 @@ def test_dates_of_1904_are_sent_as_dates_and_others_as_serials(from_1904):
     )
     app.run("Fill")
     assert app.evaluate('PSI(Range("A1:A2"), Range("A1:A2"))') == 0
-    assert (bridge.calls[0][0][0][0] == 45322) != from_1904
+    assert ("45322" in str(bridge.calls[0][0])) != from_1904
 
 
 def test_only_the_used_rows_of_a_whole_column_are_sent():
     app, bridge = excel(SELF_TEST)
     wanted = psi_xl.psi([*range(1, 101), *[500] * 100], range(1, 101), method="width")
     assert close_to(app.evaluate(f'PSI({WHOLE}, , "width")'), wanted)
-    assert [len(side) for side in bridge.calls[0][:2]] == [201, 201]
+    assert [len(side[2]) for side in bridge.calls[0][:2]] == [200, 200]
+
+
+SCORES = [float(n % 97) for n in range(200)]
+STOPPED = [*SCORES[:100], *[None] * 100]
+
+
+@pytest.mark.parametrize(
+    ("columns", "actual", "expected", "are_missing"),
+    [
+        ([range(200), STOPPED], "B:B", "Old!A:A", True),
+        ([range(200), STOPPED, STOPPED, STOPPED], "C2:C201", "Old!A2:A201", True),
+        ([[*STOPPED], range(200), range(200), [], SCORES], "A:A", "E:E", True),
+        ([range(400), [*SCORES, *STOPPED]], "B202:B401", "B2:B201", True),
+        ([SCORES, STOPPED], "B:B", "A:A", False),
+        ([range(200), STOPPED, SCORES], "B2:B201", "C2:C201", False),
+        ([STOPPED, [], SCORES], "A:A", "C:C", False),
+        ([SCORES[:150], STOPPED, SCORES], "B:B", "Old!A:A", False),
+    ],
+)
+def test_blanks_at_the_end_are_missing_in_a_table_of_records(
+    tmp_path, columns, actual, expected, are_missing
+):
+    book = Workbook()
+    for sheet, own in ((book.active, columns), (book.create_sheet("Old"), [SCORES])):
+        for left, values in enumerate(own, 1):
+            for top, value in enumerate([f"x{left}", *values] if values else [], 1):
+                sheet.cell(top, left, value)
+    book.save(tmp_path / "book.xlsx")
+    app, _ = excel(tmp_path / "book.xlsx")
+    sides = ", ".join(
+        f'Worksheets({1 + ("!" in side)}).Range("{side.rpartition("!")[2]}")'
+        for side in (actual, expected)
+    )
+    right = psi_xl.psi(STOPPED if are_missing else SCORES[:100], SCORES)
+    assert close_to(app.evaluate(f"PSI({sides})"), right)
+
+
+def test_a_long_level_does_not_spoil_its_array():
+    levels = column(["a", "b" * 255, "b" * 255] * 9)
+    found = add_in_server().CSI(((("c" * 300),), *levels), ((("c" * 300),), *levels))
+    assert found[1][0] == "c" * 254 + "…"
 
 
 def test_failures_are_error_values():
@@ -151,8 +194,13 @@ def windows(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "IS_WINDOWS", True)
     monkeypatch.setattr(sys, "executable", windows_python())
     monkeypatch.setenv("APPDATA", str(tmp_path))
-    for name in builder.dll_names():
-        (Path(windows_python()).parents[1] / name).touch()
+    if sys.platform != "win32":
+        folder = tmp_path / "dlls"
+        folder.mkdir()
+        monkeypatch.setattr(builder, "dll_folders", lambda _: [str(folder)])
+        monkeypatch.setattr(doctor, "_through_the_dll", lambda: None)
+        for name in builder.dll_names():
+            (folder / name).touch()
     return tmp_path / "Microsoft" / "Excel" / "XLSTART" / "psi_xl.xlam"
 
 
@@ -176,12 +224,13 @@ def test_install_doctor_and_uninstall(windows):
 def test_the_doctor_finds_each_broken_link(windows, monkeypatch):
     windows.parent.mkdir(parents=True)
     run("addin", "build", "-o", windows, "--python", r"C:\old\python.exe")
-    (Path(windows_python()).parents[1] / builder.dll_names()[1]).unlink()
-    monkeypatch.setattr(doctor, "_is_set", lambda key, name: name == "RequireAddinSig")
-    assert re.search("xlwings64.* is not in .* another Python .* must be signed", faults())
+    monkeypatch.setattr(builder, "dll_folders", lambda _: [str(windows.parent)])
+    assert re.search("xlwings.* is not in .* another Python", faults())
     windows.write_text("damaged")
     monkeypatch.setattr(sys, "executable", str(windows.with_name("python")))
-    assert re.search("Cannot run .* Cannot run .* cannot be read", faults())
+    assert re.search("Cannot run .* cannot be read", faults())
+    monkeypatch.setattr(sys, "base_prefix", r"C:\Program Files\WindowsApps\Python.3.12")
+    assert "Microsoft Store" in faults()
 
 
 def test_other_systems_are_told_their_hosts(monkeypatch):

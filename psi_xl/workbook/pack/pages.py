@@ -206,7 +206,7 @@ def _trend(sheet: Sheet, model: Model, words: Words) -> Ref:
     limit = sheet.fill(
         labels.moved(down=len(series) + 1), [model.watch] * len(model.periods), theme.FIGURE.carried
     )
-    name_cell = sheet.put(limit.column(0).moved(right=-1), words("setting.watch"), theme.LABEL)
+    name_cell = sheet.put(limit.column(0).moved(right=-1), words("input.watch"), theme.LABEL)
     limits = [Series(name_cell, limit, theme.MUTED)]
     sheet.charts.append(Chart(kind, place, words("explore.trend"), labels, series, "0.00", limits))
     return series[0].values.column(-1)

@@ -11,13 +11,12 @@ Public Function CallPython(ByVal moduleName As String, ByVal functionName As Str
 End Function
 
 Public Function Plain(Optional ByVal given As Variant) As Variant
+    Dim area As Range, values As Variant
     If IsObject(given) Then
+        Set area = UsedPart(given)
         ' Value2 neither rounds currency nor builds dates, but its serials may count from 1904.
-        If given.Worksheet.Parent.Date1904 Then
-            Plain = UsedPart(given).Value
-        Else
-            Plain = UsedPart(given).Value2
-        End If
+        If area.Worksheet.Parent.Date1904 Then values = area.Value Else values = area.Value2
+        If area.Columns.Count = 1 And area.Rows.Count > 1 Then Plain = AsColumn(area, values) Else Plain = values
     ElseIf Not IsMissing(given) Then
         Plain = given
     End If
