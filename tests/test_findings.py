@@ -6,6 +6,7 @@ from pathlib import Path
 
 import ibis
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from books import Cells, banner, in_gnumeric, type_note
@@ -262,3 +263,36 @@ def test_an_update_changes_the_language_and_keeps_the_notes(run):
 def test_a_file_that_was_loaded_twice_is_a_finding():
     (found,) = psi_xl.report(pd.concat([CALM, months_of(CALM, 12)]), **MONTHLY).findings
     assert (found["kind"], found["variable"]) == ("volume", None)
+
+
+def test_a_new_baseline_ends_a_finding_and_its_acceptance(tmp_path):
+    frame = moved(30, 30, 30, 70)
+    first = psi_xl.report(months_of(frame, 1, 5), **MONTHLY)
+    path = first.save(tmp_path / "a.xlsx")
+    book = openpyxl.load_workbook(path)
+    cells = Cells(path)
+    book["Review"].cell(
+        cells.find("Review", "F1")[0], cells.find("Review", "Accepted up to PSI")[1], 9
+    )
+    book.save(path)
+    assert [f["state"] for f in psi_xl.update(path, months_of(frame, 6)).findings] == ["accepted"]
+    (found,) = psi_xl.update(path, months_of(frame, 4, 6), rebaseline="2024-04:2024-05").findings
+    assert (found["id"], found["state"], found["since"]) == ("F2", "open", "2024-06")
+
+
+def test_a_move_that_turned_round_is_not_said_to_have_gone_one_way():
+    (found,) = psi_xl.report(moved(-30, 30, 30), **MONTHLY).findings
+    assert "has been higher since March" not in found["text"]
+
+
+def test_values_out_of_range_stay_one_finding_with_their_true_share():
+    frame = planted([Plant("mix", "age", None, 5)])
+    is_far = (frame.index % 25 == 0) & (frame["month"] >= "2026-05")
+    is_far &= (frame["channel"] == "broker") | (frame.index % 100 == 0)
+    frame.loc[is_far, "years_employed"] = 90 + frame.index[is_far] % 997 / 100
+    report = psi_xl.report(frame, **PLANTED)
+    (found,) = (f for f in report.findings if f["variable"] == "years_employed")
+    share = is_far[frame["month"] == "2026-09"].mean()
+    assert (found["kind"], found["since"]) == ("new", "2026-05")
+    assert f"{share:.1%} of all rows" in found["text"]
+    assert "unchanged" not in found["text"]

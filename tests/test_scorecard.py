@@ -265,3 +265,20 @@ def test_grades_are_in_peoples_order_and_a_list_of_points_goes_by_name():
     assert report.results.query("variable == 'grade'")["points_shift"].iloc[-1] == pytest.approx(
         75, abs=2
     )
+
+
+def test_a_bin_that_rounding_emptied_is_refused_with_its_line(tmp_path):
+    bins = ["(-inf, 0.08)", "[0.08, 0.08)", "[0.08, inf)"]
+    pd.DataFrame({"variable": "rate", "bin": bins}).to_csv(tmp_path / "card.csv", index=False)
+    with pytest.raises(psi_xl.InputError, match=r"line 3: no number lies in .* more digits"):
+        psi_xl.report(FRAME, scorecard=tmp_path / "card.csv", **MONTHLY)
+
+
+def test_importances_as_pandas_saves_a_series(tmp_path):
+    weights = pd.Series({"rate": 0.25, "home": 0.75})
+    weights.to_csv(tmp_path / "gains.csv")
+    found, right = (
+        psi_xl.report(FRAME, importance=given, **MONTHLY).analysis.importance
+        for given in (tmp_path / "gains.csv", weights)
+    )
+    assert found == right == weights.to_dict()

@@ -147,7 +147,7 @@ class FindingText:
         parts = [self._say("detail", cause)]
         if cause.kind == "unit" and not cause.where and cause.now < NEARLY_ALL:
             parts.append(say("finding.some_rows", share=percents(cause.now)[0]))
-        if group := cause.in_group:
+        if (group := cause.in_group) and not cause.is_of_values:
             parts = [say("finding.in_group", sentence=parts[0][:1].lower() + parts[0][1:])]
             usual, now = percents(group.usual_share, group.share)
             has_changed = abs(group.share / group.usual_share - 1) >= _GROWTH

@@ -197,6 +197,12 @@ def _of_numbers(
             ranges.append((_Interval(value, value), each, text))
         else:
             specials[value] = each.line
+    for found, each, text in ranges:
+        if found.low == found.high and not (found.holds_low and found.holds_high):
+            raise InputError(
+                f"{each.line.where}: no number lies in {text!r}. If its cuts were rounded, export "
+                "the card with more digits, or pass the fitted scorecard in Python."
+            )
     ranges.sort(key=lambda entry: entry[0][:2])
     cuts = [_cut(before, after) for before, after in pairwise((r[0], r[1].line) for r in ranges)]
     names = [text.strip() for _, _, text in ranges]
@@ -224,7 +230,11 @@ def _cut(
     (lower, first), (upper, second) = before, after
     gap, are_closed = upper.low - lower.high, lower.holds_high and upper.holds_low
     if gap == 0 and lower.holds_high != upper.holds_low:
-        return lower.high, "right" if lower.holds_high else "left"
+        # A library's sums give cuts such as 0.11500000000000002, and 0.115 lies under that.
+        typed = float(f"{lower.high:.15g}")
+        return typed, "right" if typed < lower.high or (
+            typed == lower.high and lower.holds_high
+        ) else "left"
     # 18-25 and 26-35 leave nothing out that is counted in their last digit.
     digits = max(len(number_text(end).partition(".")[2]) for end in (lower.high, upper.low))
     if are_closed and math.isclose(gap, 10**-digits):

@@ -65,19 +65,26 @@ def _rows(given: Any, what: str) -> Iterator[_Row]:
         return
     if not (path := Path(given)).is_file():
         raise FileError(f"{path}: there is no such file.")
-    table, number = (
-        open_file(path, ReadOptions(decimal="." if path.suffix == ".xlsx" else None))[0],
-        1,
-    )
+    # pandas saves a Series under the header ",0", which looks like a row of data.
+    with path.open("rb") as file:
+        header = 1 if file.readline(16).strip(b"\xef\xbb\xbf\r\n") == b",0" else None
+    options = ReadOptions(decimal="." if path.suffix == ".xlsx" else None, header=header)
+    table, number = open_file(path, options)[0], 1
     for batch in table.read(skipped := Counter[str]()):
         limits.MODEL_LINES.check(number + len(batch), path.name)
         for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
             number += 1
             row = {
-                key: cell_text(cell) for key, cell in zip(table.header, cells, strict=True) if key
+                key or f"Unnamed: {place}": cell_text(cell)
+                for place, (key, cell) in enumerate(zip(table.header, cells, strict=True))
             }
             for key, text in row.items():
-                if text and table.decimal_of(key) == "," and parse_number(text, ",") is not None:
+                if (
+                    text
+                    and key in table.header
+                    and table.decimal_of(key) == ","
+                    and parse_number(text, ",") is not None
+                ):
                     row[key] = repr(parse_number(text, ","))
             yield f"{path.name}, line {number + skipped['footnote']}", row
 

@@ -79,7 +79,16 @@ class Cause(Struct, omit_defaults=True):
     @property
     def size(self) -> float | None:
         """What tells whether it has got worse."""
-        return abs(self.now / self.usual - 1) if self.kind in MODEL_KINDS else self.psi
+        if self.kind in MODEL_KINDS:
+            return abs(self.now / self.usual - 1)
+        if self.is_of_values:
+            return self.now
+        return self.psi and self.psi * (self.in_group.share if self.in_group else 1)
+
+    @property
+    def is_of_values(self) -> bool:
+        """A stuck number, or numbers out of range. Their shares are always of all rows."""
+        return self.detail in ("value", "range")
 
     @property
     def variables(self) -> list[str]:

@@ -71,4 +71,6 @@ def events_of(before: Settings, after: Settings) -> list[Event]:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, dict) and value:
+        value = ", ".join(f"{key}={each}" for key, each in value.items())
     return "–" if value in (None, [], {}) else str(value)[:200]

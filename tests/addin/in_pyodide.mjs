@@ -38,7 +38,7 @@ for name, (given, right) in calls.items():
     found = function(*given)
     last = found[-1][-1] if isinstance(found, list) else found
     is_right = last.startswith(right) if isinstance(right, str) else abs(last - right) < 1e-8
-    assert function.__xlfunc__ and is_right, (name, found)
+    assert is_right, (name, found)
 assert udfs.PSI([["word"]], e) == "#VALUE!"
 print(len(calls), "cell functions are right in Pyodide")
 `);

@@ -172,6 +172,9 @@ def _accounts_for(
     if move.name == view.common.score != lead.name and _has_no_sound_rows(lead):
         has_own = any(finding.cause.variable == move.name for finding in standing)
         return not has_own and move.kind == "shift", None
+    # No mix of the baseline's rows gives a value that none of them had.
+    if move.shares and move.name != view.common.score and not lead.shares:
+        return False, None
     if lead.detail == "gone" or (
         lead.where and lead.where == move.where and _started_apart(lead, move, standing)
     ):

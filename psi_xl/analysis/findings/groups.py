@@ -22,6 +22,8 @@ _APART = 3.2
 _MOST_SHARE = 0.75
 # All the groups of a period together may raise a false alarm as often as this many results do.
 _AS_MANY_AS = 5
+# Two numbers of rows match if the smaller is this part of the larger.
+_MATCH = 0.7
 
 
 def has_most_gone(inside: Pair, rest: Pair, whole: Pair) -> Mask:
@@ -103,6 +105,12 @@ def located(view: PeriodView, move: Move) -> Move:
         return move
     inside, rest = view.in_and_out(move.name)
     qualifies = _qualifies(view, move, inside, rest)
+    if move.shares and move.kind != "unit":
+        # Only bins are counted by group, so the group's gain in them must match the fault's rows.
+        rows = (move.shares[1] - move.shares[0]) * move.pair.sizes[0]
+        room = 1 - inside.shares[1][:, move.places].sum(-1)
+        gained = inside.gains[:, move.places].sum(-1) * inside.sizes[0] / room
+        qualifies &= (gained >= _MATCH * rows) & (_MATCH * gained <= rows)
     if not qualifies.any():
         return move
     row = int(np.where(qualifies, inside.merged(move.classes).surprise, -np.inf).argmax())

@@ -66,11 +66,6 @@ def add_evidence(cause: Cause, story: Story) -> None:
         cause.directions = _directions(story)
     if lead.where:
         cause.in_group = _group_counts(view, lead)
-        if lead.kind == "stuck" and lead.shares:
-            cause.usual, cause.now = (
-                usual,
-                min((lead.shares[1] - lead.shares[0]) / cause.in_group.share + lead.shares[0], 1),
-            )
     elif story.without.table is not None and not cause.pooled:
         cause.mix = _mix_counts(story)
     if (score := view.common.score) and view.result(score).psi is not None:

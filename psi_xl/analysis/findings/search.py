@@ -66,8 +66,10 @@ def search(results: Results, datasets: Sequence[Dataset], periods: Sequence[str]
         stories = {
             id(f.cause): stories[id(f.cause)] for f in history.findings if id(f.cause) in stories
         }
-    for cause, story in stories.values():
-        add_evidence(cause, story)
+    for finding in (finding for finding in history.findings if id(finding.cause) in stories):
+        add_evidence(*stories[id(finding.cause)])
+        if finding.cause.directions and tracker.has_turned(finding):
+            finding.cause.directions = {}
 
 
 def _result(view: PeriodView, cause: Cause) -> Result:
@@ -147,6 +149,10 @@ def _can_end(view: PeriodView, volume: dict[str, list[Cause]], finding: Finding)
         "shift",
         "mix",
     )
+    # A larger move of the same variable can hide a fault that is still there.
+    fault = {"range": "outside", "value": "stuck"}.get(cause.detail)
+    if fault in view.result(cause.variable).warnings:
+        return False
     is_small = view.result(cause.variable).status == "too few rows"
     return common.history.dated and not (
         is_unsure or is_small or (partial_now and not partial_before)

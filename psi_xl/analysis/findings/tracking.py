@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from psi_xl.analysis.findings.pair import Pair
 from psi_xl.analysis.findings.period_view import SeriesView
 from psi_xl.history.finding import MODEL_KINDS, Cause, Finding
@@ -19,6 +21,9 @@ def _likeness(finding: Finding, cause: Cause) -> int:
         return 0
     if cause.variable is None or old.variable is None:
         return 4 * (old.variable == cause.variable and old.detail == cause.detail)
+    # Against a new baseline it is another move, to which no earlier acceptance applies.
+    if old.series != cause.series:
+        return 0
     is_fault = not {old.kind, cause.kind} <= {"shift", "mix", "cut"}
     if is_fault and old.kind != cause.kind and {old.kind, cause.kind} != {"new", "renamed"}:
         # A fault that strikes a variable which had shifted is news.
@@ -49,13 +54,12 @@ class Tracker:
         """The causes of a period that no period follows, or only ones that are added next."""
         place, before = self.places[label], self.standing
         near = [f for f in self.findings if f.ended is None or self._last(f) >= place - 1]
-        earlier = [finding.cause for finding in before]
         matched = {
             n: f for n, f in self._match(near, causes).items() if self._goes_on(f, causes[n])
         }
         for number, cause in enumerate(causes):
             if not (finding := matched.get(number)):
-                finding = matched[number] = self._start(cause, earlier)
+                finding = matched[number] = self._start(cause)
             finding.cause, finding.ended, finding.joined = cause, None, None
             finding.since = min(finding.since, label, key=self.places.__getitem__)
         kept = set(map(id, matched.values()))
@@ -112,13 +116,12 @@ class Tracker:
         else:
             self.findings[:] = [other for other in self.findings if other is not finding]
 
-    def _start(self, cause: Cause, earlier: Sequence[Cause]) -> Finding:
+    def _start(self, cause: Cause) -> Finding:
         """A new finding, or one that had ended only because it dipped under its threshold."""
         since = (cause.pooled or [cause.period])[0]
-        was_explained = any(cause.variable in other.variables for other in earlier)
-        while not (was_explained or cause.pooled) and self._was_there(
-            cause, self.places[since] - 1
-        ):
+        # Counts by bin cannot show whether a fault in the values was there before.
+        can_date = not (cause.pooled or cause.is_of_values or cause.kind == "unit")
+        while can_date and self._was_there(cause, self.places[since] - 1):
             since = self.labels[self.places[since] - 1]
         for finding in reversed(self.findings):
             is_near = finding.ended and self._last(finding) >= self.places[since] - 1
@@ -153,6 +156,20 @@ class Tracker:
             return None
         return view.in_and_out(cause.variable)[0][view.groups[0].index(cause.where)]
 
+    def has_turned(self, finding: Finding) -> bool:
+        """Whether the lead, which is now higher or lower, went the other way at some time."""
+        cause, name = finding.cause, str(finding.cause.variable)
+        bins = self.common.variables[name].bins
+        labels = self.labels[self.places[finding.since] : self._last(finding)]
+        pairs = filter(None, (self._pair(cause, label) for label in labels))
+        ordered = len(bins.values) or len(bins.edges) + 1
+        return any(
+            cause.directions[name]
+            * pair.merged(np.eye(len(bins))[:, :ordered]).gains.cumsum().sum()
+            > 0
+            for pair in pairs
+        )
+
     def _year_before(self, cause: Cause, since: str) -> str | None:
         if not (moment := moment_of(since)):
             return None
@@ -160,11 +177,7 @@ class Tracker:
             start = moment_of(finding.since)
             if finding.ended and start and abs((moment.day - start.day).days - 365) <= 32:
                 old = finding.cause
-                if (
-                    _likeness(finding, cause) >= 4
-                    and old.series == cause.series
-                    and self._is_same_way(old, cause)
-                ):
+                if _likeness(finding, cause) >= 4 and self._is_same_way(old, cause):
                     return finding.since
         return None
 
