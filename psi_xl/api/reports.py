@@ -241,7 +241,10 @@ def _for_new_data(settings: Settings) -> Settings:
 
 
 def load(path: StrPath) -> Report:
-    """A saved workbook, with the notes and thresholds that were typed in it."""
+    """The workbook at `path`, with the notes and thresholds that were typed in it.
+
+    load("2012-01.xlsx").findings
+    """
     found = _loaded(path)
     number_findings(found.analysis, found.review)
     return found

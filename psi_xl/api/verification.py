@@ -33,6 +33,8 @@ def verify(
     """Recalculate a workbook and compare it with the kernel, and with `data` if that is given.
 
     `options` say how to read `data`, where that differs from the saved settings.
+
+        assert verify("2012-01.xlsx", "january.csv")
     """
     try:
         book = StoredBook(Path(path))

@@ -77,6 +77,9 @@ def p_value(psi: float, actual_rows: float, expected_rows: float, bins: int) -> 
     """The chance of a PSI at least this large when nothing has shifted, from the PSI alone.
 
     PSI is taken for (1/n + 1/m) times chi-square, which holds only if no bin is thin.
+
+    >>> round(p_value(0.3384, actual_rows=100, expected_rows=100, bins=10), 3)
+    0.05
     """
     return _chi_square_tail(checked_psi(psi) / _scale(actual_rows, expected_rows), _freedom(bins))
 

@@ -48,12 +48,14 @@ def sheet_rows(
         is_shared = strip.formula and not strip.is_array
         strips[strip.row].append((next(shared) if is_shared else 0, strip))
     blocks, waiting = {cells.top: (cells, values) for cells, values in sheet.blocks}, []
+    # Where people type freely, a row must grow with a long note.
+    fixed = ' customHeight="1"' * sheet.protected
     for row in sorted({*pieces, *strips, *blocks}):
         if row in blocks:
             waiting.append(_block(*blocks[row]))
         else:
             own = [(s.left, _strip(s, index, numbers[s.style])) for index, s in strips[row]]
-            height = f' ht="{heights[row]}" customHeight="1"' if row in heights else ""
+            height = f' ht="{heights[row]}"{fixed}' if row in heights else ""
             cells = "".join([xml for _, xml in sorted(pieces[row] + own)])
             waiting.append(f'<row r="{row}"{height}>{cells}</row>')
         if row in blocks or len(waiting) == _ROWS_AT_A_TIME:

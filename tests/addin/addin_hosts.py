@@ -12,6 +12,7 @@ import tempfile
 import venv
 import warnings
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ from psi_xl.cli import commands
 
 ERROR = {"error": MISSING}
 COM_ERROR = -2146828288
+_SERVERS = count()
 CLSID = "{11111111-2222-3333-4444-555555555555}"
 
 
@@ -105,10 +107,8 @@ def server_command(path):
 class Server:
     """xlwings' COM server in a process of its own. `server.PSI(...)` goes through `CallUDF`."""
 
-    def __init__(self, command, **options):
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options
-        )
+    def __init__(self, command):
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(self.close)
 
     def close(self):
@@ -142,11 +142,14 @@ class ComServer(Server):
         return as_lists(dll.call(self.server, method, *arguments))
 
 
-@cache
-def add_in_server():
+def new_server():
+    """Started by the add-in's own command. The DLL keeps one for each spelling of it."""
     if sys.platform == "win32":
-        return ComServer(command_line(built_add_in()))
+        return ComServer(command_line(built_add_in()) + " " * next(_SERVERS))
     return Server(server_command(built_add_in()))
+
+
+add_in_server = cache(new_server)
 
 
 def _to_com(value):

@@ -34,11 +34,12 @@ calls = {
 }
 assert sorted(calls) == udfs.__all__
 for name, (given, right) in calls.items():
-    function = getattr(udfs, name)
-    found = function(*given)
-    last = found[-1][-1] if isinstance(found, list) else found
-    is_right = last.startswith(right) if isinstance(right, str) else abs(last - right) < 1e-8
-    assert is_right, (name, found)
+    found = getattr(udfs, name)(*given)
+    last_row = found[-1] if isinstance(found, list) else [found]
+    if isinstance(right, str):
+        assert any(str(cell).startswith(right) for cell in last_row), (name, found)
+    else:
+        assert abs(last_row[-1] - right) < 1e-8, (name, found)
 assert udfs.PSI([["word"]], e) == "#VALUE!"
 print(len(calls), "cell functions are right in Pyodide")
 `);

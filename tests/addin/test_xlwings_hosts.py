@@ -13,7 +13,7 @@ from addin_hosts import (
     Server,
     built_add_in,
     column,
-    server_command,
+    new_server,
     windows_python,
 )
 from pywin32_stand_ins import Range
@@ -31,23 +31,29 @@ def output(code, python=sys.executable):
     return done.stdout
 
 
-def test_the_first_call_loads_nothing_heavy_and_ends_no_excel_at_exit():
-    server = Server(server_command(built_add_in()))
+def test_the_first_call_loads_nothing_heavy():
+    server = new_server()
     assert server.PSI(column(ACTUAL), column(EXPECTED)) == psi_xl.psi(ACTUAL, EXPECTED)
     heavy = "{'pandas', 'openpyxl', 'scipy', 'pyarrow', 'xlwings.pro'}"
-    server.invoke("Exec", f"import sys; assert not {heavy} & set(sys.modules)", {})
-    server.invoke("Exec", "import pandas", {})
-    cleanup = "import xlwings, os; xlwings._xlwindows.Apps.cleanup = lambda: os._exit(9)"
-    server.invoke("Exec", cleanup, {})
-    server.close()
-    assert server.process.returncode == 0
+    server.invoke("Exec", f"import sys; assert not {heavy} & set(sys.modules)")
+    server.invoke("Exec", "import pandas")
+
+
+def test_the_server_ends_no_excel_at_exit():
+    code = (
+        "import os; from psi_xl.addin.server import load_xlwings\n"
+        "load_xlwings()._xlwindows.Apps.cleanup = lambda: os._exit(9)"
+    )
+    assert output(code, windows_python()) == ""
 
 
 def test_files_beside_a_workbook_are_not_imported(tmp_path, monkeypatch):
     for name in ("xlwings", "numpy", "psi_xl", "json"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit(5)")
+    built_add_in()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert Server(server_command(built_add_in()), cwd=tmp_path).TGI(0.25, 0.1) == 250
+    monkeypatch.chdir(tmp_path)
+    assert new_server().TGI(0.25, 0.1) == 250
 
 
 def test_other_hosts_and_the_command_line_do_not_load_xlwings():
@@ -63,6 +69,7 @@ def test_the_functions_need_no_package_but_numpy():
     assert packages - sys.stdlib_module_names - {"numpy"} == {"psi_xl"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="real COM carries only Excel's own ranges")
 def test_stock_wrappers_pass_ranges():
     stock = Server([windows_python(), "-c", f"import xlwings; xlwings.serve('{CLSID}')"])
     actual, expected = (Range(column(["Score", *v]), 2**20) for v in (ACTUAL, EXPECTED))

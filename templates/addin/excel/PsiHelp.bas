@@ -10,13 +10,23 @@ ${entries}
 End Function
 
 Public Sub DescribeFunctions()
-    Dim entry As Variant
     ' Help is not worth a dialog at start-up.
     On Error Resume Next
+    Describe
+    If Err.Number <> 0 Then
+        ' Excel may refuse to change the macros of a hidden workbook.
+        ThisWorkbook.IsAddin = False
+        Describe
+        ThisWorkbook.IsAddin = True
+    End If
+    ThisWorkbook.Saved = True
+End Sub
+
+Private Sub Describe()
+    Dim entry As Variant
     For Each entry In Declared()
         Application.MacroOptions Macro:="'" & ThisWorkbook.Name & "'!" & entry(0), Description:=entry(2), Category:="psi-xl", ArgumentDescriptions:=entry(4)
     Next entry
-    ThisWorkbook.Saved = True
 End Sub
 
 Public Sub ShowHelp()
