@@ -1,5 +1,6 @@
 """The calculator, pasted into and recalculated by LibreOffice."""
 
+import re
 import zipfile
 
 import numpy as np
@@ -126,4 +127,6 @@ def test_the_copy_in_templates_is_todays(run):
     with zipfile.ZipFile("new.xlsx") as new, zipfile.ZipFile(TEMPLATES / "calculator.xlsx") as kept:
         for part in (name for name in new.namelist() if name.startswith("xl/worksheets/sheet")):
             cells = [book.read(part).split(b"sheetData>")[1] for book in (new, kept)]
+            # The last digits of a result differ from one system to another.
+            cells = [re.sub(rb"(<v>-?\d+\.\d{9})\d+", rb"\1", each) for each in cells]
             assert cells[0] == cells[1], "Run: psi-xl template -o templates/calculator.xlsx --force"

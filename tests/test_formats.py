@@ -273,7 +273,11 @@ def test_timestamps_in_a_database(period, database, clean):
 
 
 def test_a_database_is_read_in_its_own_zone(database, clean):
-    url, table = database
+    (url, table), zone = database, "Asia/Shanghai"
+    if sys.platform == "win32" and url.startswith("duckdb"):
+        # There DuckDB takes the system's zone, whatever TZ says.
+        (zone,) = ibis.duckdb.connect().raw_sql("SELECT current_timezone()").fetchone()
+        clean = read(url, table=table, columns=VARIABLES, time_zone=zone)
     done = subprocess.run(
         [
             *(sys.executable, "-m", "psi_xl", "report", url, "--table", table, *ARGUMENTS),
@@ -286,7 +290,7 @@ def test_a_database_is_read_in_its_own_zone(database, clean):
     report = json.loads(done.stdout)
     found = {(r["variable"], r["period"], r["segment"]): r["psi"] for r in report["results"]}
     assert found == pytest.approx(clean)
-    assert "The timestamps in month were read in the time zone Asia/Shanghai." in report["notices"]
+    assert f"The timestamps in month were read in the time zone {zone}." in report["notices"]
 
 
 def test_the_zone_of_the_users_session_is_used_and_kept(clean):

@@ -58,7 +58,13 @@ def _startable(python: str) -> str:
             f"xlwings cannot start a Python whose path holds '$(' or is over {_LONGEST_PATH} "
             f"characters long: {python}"
         )
-    if sys.platform == "win32" and python.encode("mbcs", "replace").decode("mbcs") != python:
+    # A Python on another computer starts under that computer's code page.
+    is_here = Path(python).exists()
+    if (
+        sys.platform == "win32"
+        and is_here
+        and python.encode("mbcs", "replace").decode("mbcs") != python
+    ):
         short = ctypes.create_unicode_buffer(_LONGEST_PATH)
         ctypes.windll.kernel32.GetShortPathNameW(python, short, len(short))
         if not (short.value and short.value.isascii()):

@@ -112,7 +112,8 @@ def test_the_entry_point_of_xlwings_lite():
 )
 def test_cells_in_the_form_of_office_js(cell, wanted):
     code = (
-        "import xlwings; from psi_xl.udfs import PSI\n"
+        "import sys, xlwings; sys.modules.pop('xlwings.com_server', None)\n"
+        "from psi_xl.udfs import PSI\n"
         "class JsNull: pass\n"
         f"print(PSI([[1], [{cell}], [3], [JsNull()]], [1, 2, 3], None, JsNull()))"
     )
