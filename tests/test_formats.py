@@ -276,7 +276,7 @@ def test_a_database_is_read_in_its_own_zone(database, clean):
     (url, table), zone = database, "Asia/Shanghai"
     if sys.platform == "win32" and url.startswith("duckdb"):
         # There DuckDB takes the system's zone, whatever TZ says.
-        (zone,) = ibis.duckdb.connect().raw_sql("SELECT current_timezone()").fetchone()
+        (zone,) = duckdb.sql("SELECT current_setting('TimeZone')").fetchone()
         clean = read(url, table=table, columns=VARIABLES, time_zone=zone)
     done = subprocess.run(
         [
